@@ -1,0 +1,57 @@
+import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
+import { clip } from '../wire/text.ts';
+import { isObject } from './json.ts';
+
+export interface Violation {
+  path: string[];
+  keyword: string;
+  message: string;
+}
+
+const SUMMARY_KEYWORDS = /^(?:properties|items|prefixItems|allOf|\$ref|additionalProperties|unevaluatedProperties|if)$/;
+
+/** `format` is an annotation unless a server chooses otherwise, so it must not stop a call. */
+function withoutFormats(key: string, value: unknown): unknown {
+  return key === 'format' && typeof value === 'string' ? undefined : value;
+}
+
+function isSpecific(unit: OutputUnit, all: OutputUnit[]): boolean {
+  if (SUMMARY_KEYWORDS.test(unit.keyword) || /\/(?:anyOf|oneOf)\/\d/.test(unit.keywordLocation)) return false;
+  // The library also calls a declared property "additional" once it has failed its own schema.
+  const isWithin = (other: OutputUnit): boolean => `${other.instanceLocation}/`.startsWith(`${unit.instanceLocation}/`);
+  return unit.keyword !== 'false' || !all.some((other) => other.keyword !== 'false' && isWithin(other));
+}
+
+/** How a value breaks a schema. A schema that cannot be evaluated, such as one with a remote `$ref`, forbids nothing. */
+export function violationsOf(schema: unknown, value: unknown): Violation[] {
+  if (!isObject(schema)) return [];
+  try {
+    const draft = /draft-0([47])/.exec(String(schema.$schema))?.[1] as '4' | '7' | undefined;
+    const own: Schema = JSON.parse(JSON.stringify(schema, withoutFormats));
+    const errors = new Validator(own, draft ?? '2020-12', false).validate(value).errors.slice(0, 200);
+    return errors
+      .filter((unit) => isSpecific(unit, errors))
+      .map(({ instanceLocation, keyword, error }) => ({
+        path: instanceLocation
+          .split('/')
+          .slice(1)
+          .map((key) => decodeURI(key).replaceAll('~1', '/').replaceAll('~0', '~')),
+        keyword,
+        message: keyword === 'false' ? 'is not allowed' : plainly(error),
+      }));
+  } catch {
+    return [];
+  }
+}
+
+function plainly(error: string): string {
+  const sentence = error
+    .replace(/^Instance does not have required property (.*)\.$/s, 'lacks the required $1')
+    .replace(/^Instance type "(\w+)" is invalid\. Expected (.*)\.$/s, 'is of type $1, not $2')
+    .replace(/^(?:Instance|String|Array) /, '');
+  return clip(sentence.replace(/\s+/g, ' ').replace(/\.$/, ''), 200);
+}
+
+/** `arguments.user.age is of type string, not "integer"` */
+export const describeViolations = (root: string, violations: Violation[]): string[] =>
+  violations.slice(0, 10).map(({ path, message }) => `${clip([root, ...path].join('.'), 100)} ${message}`);

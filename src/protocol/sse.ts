@@ -1,0 +1,96 @@
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+
+/** The lines up to a blank one. */
+export interface Block {
+  /** Exactly as sent, the blank line included. */
+  raw: string;
+  /** What a client would get; a block without `data` gives it nothing. */
+  event?: EventSourceMessage;
+  /** Lines that are no SSE field, and that clients drop. */
+  strayLines: string[];
+}
+
+export interface SseListener {
+  block(block: Block): void;
+  /** A comment or a line ending between blocks, exactly as sent. */
+  filler(raw: string): void;
+}
+
+export const EVENT_STREAM = 'text/event-stream';
+const LINE_END = /\r\n?|\n/g;
+
+export const linesOf = (raw: string): string[] => raw.replace(/[\r\n]+$/, '').split(LINE_END);
+
+/** eventsource-parser decides what the events are. This watches the lines beside it, and keeps what it drops. */
+export class SseReader {
+  lastEventId?: string;
+  retry?: number;
+  #line = '';
+  #raw = '';
+  #strayLines: string[] = [];
+  #event?: EventSourceMessage;
+  #afterCarriageReturn = false;
+  readonly #parser = createParser({
+    onEvent: (event) => {
+      this.#event = event;
+    },
+    onRetry: (ms) => {
+      this.retry = ms;
+    },
+    onError: (error) => {
+      if (error.type === 'unknown-field') this.#strayLines.push(error.line ?? '');
+    },
+  });
+
+  constructor(private readonly listener: SseListener) {}
+
+  /** What has come since the last blank line: no client has seen it yet. */
+  get unfinished(): string {
+    return this.#raw + this.#line;
+  }
+
+  get unfinishedLength(): number {
+    return this.#raw.length + this.#line.length;
+  }
+
+  feed(text: string): void {
+    if (!text) return;
+    let from = 0;
+    if (this.#afterCarriageReturn && text[0] === '\n') {
+      from = 1;
+      if (this.#raw) this.#raw += '\n';
+      else this.listener.filler('\n');
+    }
+    this.#afterCarriageReturn = text.endsWith('\r');
+    let [feed, back] = [text.indexOf('\n', from), text.indexOf('\r', from)];
+    while (feed >= 0 || back >= 0) {
+      const end = back < 0 || (feed >= 0 && feed < back) ? feed : back;
+      const next = end === back && feed === back + 1 ? end + 2 : end + 1;
+      const line = this.#line + text.slice(from, end);
+      this.#line = '';
+      this.#takeLine(line, text.slice(end, next));
+      from = next;
+      if (feed >= 0 && feed < from) feed = text.indexOf('\n', from);
+      if (back >= 0 && back < from) back = text.indexOf('\r', from);
+    }
+    this.#line += text.slice(from);
+  }
+
+  #takeLine(line: string, ending: string): void {
+    if (!this.#raw && (line === '' || line[0] === ':')) {
+      this.listener.filler(line + ending);
+      return;
+    }
+    const fed = `${line}\n`;
+    this.#parser.feed(fed);
+    this.#raw += ending === '\n' ? fed : line + ending;
+    // The parser forgets the id of a block that has no data, but a resuming client must not.
+    if (fed.startsWith('id:')) this.lastEventId = line.slice(line[3] === ' ' ? 4 : 3);
+    if (line !== '') return;
+    const block = { raw: this.#raw, event: this.#event, strayLines: this.#strayLines };
+    this.#raw = '';
+    this.#event = undefined;
+    this.#strayLines = [];
+    this.listener.block(block);
+  }
+}

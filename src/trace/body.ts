@@ -1,0 +1,155 @@
+// Reads one response body into frames, by what it holds and not by what its content type claims.
+import { readEndpoint } from '../protocol/endpoint.ts';
+import { nestsDeeperThan, rawMembers, tryParse } from '../protocol/json.ts';
+import { messageOf } from '../protocol/jsonrpc.ts';
+import { type Block, EVENT_STREAM, linesOf, SseReader } from '../protocol/sse.ts';
+import { mediaTypeOf } from '../wire/headers.ts';
+import type { Limits } from '../wire/records.ts';
+import { isSuccess } from './facts.ts';
+import type { Exchange, Frame, Stream } from './model.ts';
+
+export interface BodyListener {
+  frame(frame: Frame): void;
+  event(block: Block, via: Exchange): void;
+  keepAlive(comment: string, via: Exchange): void;
+}
+
+const EXCERPT_LENGTH = 4096;
+const LONGEST_OTHER_DOCUMENT = 2 ** 20;
+const SSE_START = /^\s*(?:event|data|id|retry)?:/;
+const ESCAPED_LINE = /^(?:event|id):.*\\ndata:|\\n\\n$/;
+
+export class BodyReader {
+  #held = '';
+
+  constructor(
+    private readonly x: Exchange,
+    private readonly limits: Limits,
+    private readonly listener: BodyListener,
+  ) {
+    if (this.#carriesMessages && mediaTypeOf(x.response?.headers) === EVENT_STREAM) this.#becomeStream();
+  }
+
+  add(text: string): void {
+    const { x } = this;
+    if (x.exceeded) return;
+    let fresh = text;
+    if (!x.excerpt && text[0] === '\ufeff') {
+      fresh = text.slice(1);
+      if (x.stream) x.stream.hasByteOrderMark = true;
+    }
+    if (x.excerpt.length < EXCERPT_LENGTH) x.excerpt += fresh.slice(0, EXCERPT_LENGTH - x.excerpt.length);
+    if (x.stream) x.stream.reader.feed(fresh);
+    else if (this.#carriesMessages || this.#held.length < LONGEST_OTHER_DOCUMENT) this.#held += fresh;
+    if (!x.format) this.#sniff(false);
+    if ((x.stream?.reader.unfinishedLength ?? this.#held.length) > this.limits.messageSize) {
+      x.exceeded = 'messageSize';
+      this.#held = '';
+    }
+  }
+
+  end(): void {
+    const { x } = this;
+    if (x.exceeded) return;
+    if (!x.format) this.#sniff(true);
+    if (x.role === 'message' && x.stream && !x.stream.events && /^\s*\{/.test(x.excerpt)) {
+      x.format = 'document';
+      this.#held = x.stream.reader.unfinished;
+      x.stream = undefined;
+    }
+    if (x.format === 'document' && x.end?.how === 'complete') this.#readDocument(this.#held);
+  }
+
+  get #carriesMessages(): boolean {
+    return this.x.role !== 'other' && isSuccess(this.x);
+  }
+
+  #sniff(isWhole: boolean): void {
+    if (this.#carriesMessages && SSE_START.test(this.#held)) {
+      this.#becomeStream().reader.feed(this.#held);
+      this.#held = '';
+    } else if (isWhole ? this.#held : /\S.{6}/s.test(this.#held)) this.x.format = 'document';
+  }
+
+  #becomeStream(): Stream {
+    const reader = new SseReader({
+      block: (block) => this.#readBlock(block, stream),
+      filler: (raw) => {
+        if (raw[0] !== ':') return;
+        stream.keepAlives++;
+        this.listener.keepAlive(raw.trimEnd(), this.x);
+      },
+    });
+    const stream: Stream = { reader, events: 0, keepAlives: 0, hasByteOrderMark: false };
+    this.x.format = 'stream';
+    this.x.stream = stream;
+    return stream;
+  }
+
+  #readDocument(text: string): void {
+    const { x } = this;
+    if (!this.#withinLimits(text)) return;
+    const isReplyDue = this.#carriesMessages && x.sent?.kind === 'request';
+    const value = /^\s*[[{]/.test(text) ? tryParse(text) : undefined;
+    const frames = isReplyDue ? this.#framesOf(text, value) : [];
+    if (frames.some((frame) => frame.message)) for (const frame of frames) this.listener.frame(frame);
+    else {
+      x.document = value;
+      if (!isSuccess(x)) x.error = messageOf(value, text)?.error;
+      const isMeantAsJson = /^\s*[[{]/.test(text) || mediaTypeOf(x.response?.headers) === 'application/json';
+      if (frames[0] && value === undefined && isMeantAsJson && !x.conversation.stream) this.listener.frame(frames[0]);
+    }
+  }
+
+  #readBlock(block: Block, stream: Stream): void {
+    const { x } = this;
+    if (x.exceeded || !this.#withinLimits(block.event?.data ?? block.raw)) return;
+    stream.events++;
+    const frames = this.#framesInBlock(block);
+    if (!frames[0]?.message) stream.escapedLine ??= linesOf(block.raw).find((line) => ESCAPED_LINE.test(line));
+    if (block.event?.event === 'endpoint') {
+      stream.endpoint ??= { ...readEndpoint(block.event.data, x.url), t: x.activeAt, raw: block.raw };
+    }
+    if (frames.length === 0) this.listener.event(block, x);
+    for (const frame of frames) this.listener.frame(frame);
+  }
+
+  #framesInBlock(block: Block): Frame[] {
+    const { event, strayLines } = block;
+    const data = event?.data ?? '';
+    if (event?.event === 'endpoint') return [];
+    const value = data ? tryParse(data) : undefined;
+    if (value === undefined && strayLines.length > 0) {
+      const text = [data, ...strayLines].join('\n').trim();
+      const frames = this.#framesOf(text, tryParse(text), block, 'framing');
+      if (data || frames[0]?.message) return frames;
+    }
+    if (!data.trim()) return [];
+    if (event?.event && event.event !== 'message') {
+      const frames = this.#framesOf(data, value, block, 'event-name');
+      return frames.filter((frame) => frame.message?.kind === 'reply');
+    }
+    if (value === undefined && data.includes('\n')) {
+      const frames = data.split('\n').flatMap((line) => this.#framesOf(line, tryParse(line), block, 'run-together'));
+      if (frames.every((frame) => frame.message)) return frames;
+    }
+    return this.#framesOf(data, value, block);
+  }
+
+  #framesOf(text: string, value: unknown, block?: Block, flaw?: Frame['flaw']): Frame[] {
+    if (Array.isArray(value) && messageOf(value[0], '{}') && !flaw) {
+      return [...rawMembers(text).values()].flatMap((item, i) => this.#framesOf(item, value[i], block, 'array'));
+    }
+    const message = messageOf(value, text);
+    const unreadable = value === undefined ? 'invalid-json' : 'not-rpc';
+    return [
+      { t: this.x.activeAt, via: this.x, text, block, message, flaw: flaw ?? (message ? undefined : unreadable) },
+    ];
+  }
+
+  #withinLimits(text: string): boolean {
+    if (text.length > this.limits.messageSize) this.x.exceeded = 'messageSize';
+    else if (/^\s*[[{]/.test(text) && nestsDeeperThan(text, this.limits.depth)) this.x.exceeded = 'depth';
+    return !this.x.exceeded;
+  }
+}

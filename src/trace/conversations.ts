@@ -1,0 +1,90 @@
+// Which conversation a request belongs to, and what the server has announced for it.
+import { sessionInside } from '../protocol/endpoint.ts';
+import { headerValue } from '../wire/headers.ts';
+import type { Header, RequestRecord, Transport } from '../wire/records.ts';
+import { SESSION_NAME, sessionInEndpoint } from '../wire/sensitive.ts';
+import { remember } from '../wire/text.ts';
+import type { Conversation, Exchange, Session } from './model.ts';
+
+const MOST_CONVERSATIONS = 2000;
+
+export const newConversation = (transport: Transport): Conversation => ({
+  transport,
+  accepted: 0,
+  refused: 0,
+  posts: 0,
+  pending: new Map(),
+  answered: new Map(),
+  echoesIds: false,
+  habits: new Set(),
+});
+
+function sessionInHeaders(headers: Header[]): Session | undefined {
+  const candidates = headers.filter(([name, value]) => value && SESSION_NAME.test(name));
+  const [name, id] = candidates.find(([name]) => /^mcp-/i.test(name)) ?? candidates[0] ?? [];
+  return id === undefined ? undefined : { id, place: 'header', name };
+}
+
+export function sessionCarriedBy(request: RequestRecord, url: URL): Session | undefined {
+  const [name, id] = (url.search && [...url.searchParams].find(([name, id]) => id && SESSION_NAME.test(name))) || [];
+  return id ? { id, place: 'query', name } : sessionInHeaders(request.headers);
+}
+
+export const isStandardHeader = (session: Session | undefined): boolean =>
+  session?.name?.toLowerCase() === 'mcp-session-id';
+
+export class Conversations {
+  /** The one that a client which lost its way was most likely meant to join. */
+  latestAnnounced?: Conversation;
+  readonly #byKey = new Map<number | string, Conversation>();
+  #streamablePath?: string;
+
+  of(request: RequestRecord, url: URL, carried: Session | undefined): Conversation {
+    const key = request.conversation ?? carried?.id;
+    const byEndpoint = request.conversation === undefined && request.method === 'POST';
+    const known =
+      (key !== undefined && this.#byKey.get(key)) || (byEndpoint && this.#byKey.get(url.pathname + url.search));
+    const conversation = known || newConversation(request.transport ?? this.#likelyTransport(request, url, carried));
+    if (key !== undefined) this.#register(key, conversation);
+    return conversation;
+  }
+
+  noteHeaders(x: Exchange, headers: Header[]): void {
+    const { conversation } = x;
+    const session = sessionInHeaders(headers);
+    if (x.sent?.method === 'initialize' && conversation.transport === 'http') this.#streamablePath = x.url.pathname;
+    if (!session) return;
+    if (!isStandardHeader(session) || conversation.transport === 'sse') this.#announce(x, 'privateSession', session);
+    // Two copies of the header, which a proxy may have joined, are still one session.
+    else this.#announce(x, 'session', { ...session, id: session.id.split(', ')[0] ?? '' });
+  }
+
+  noteEndpoint(x: Exchange, endpoint: URL): void {
+    this.latestAnnounced = x.conversation;
+    this.#register(endpoint.pathname + endpoint.search, x.conversation);
+    const session = sessionInEndpoint(endpoint, x.url);
+    if (session) this.#announce(x, 'session', { ...session, place: session.name ? 'query' : 'path' });
+  }
+
+  /** Looks for a session ID in what a stream sends before any request. */
+  noteGreeting(x: Exchange, eventName: string | undefined, value: unknown): void {
+    const id = sessionInside(eventName ? { [eventName]: value } : value);
+    if (id && !x.conversation.privateSession) this.#announce(x, 'privateSession', { id, place: 'message' });
+  }
+
+  #announce(x: Exchange, how: 'session' | 'privateSession', session: Session): void {
+    x.conversation[how] = { ...session, n: x.n };
+    this.#register(session.id, x.conversation);
+    if (how === 'session') this.latestAnnounced = x.conversation;
+  }
+
+  #register(key: number | string, conversation: Conversation): void {
+    remember(this.#byKey, key, conversation, MOST_CONVERSATIONS);
+  }
+
+  #likelyTransport(request: RequestRecord, url: URL, carried: Session | undefined): Transport {
+    if (carried) return isStandardHeader(carried) ? 'http' : 'sse';
+    if (request.method !== 'GET' || headerValue(request.headers, 'mcp-protocol-version')) return 'http';
+    return url.pathname === this.#streamablePath ? 'http' : 'sse';
+  }
+}

@@ -1,0 +1,59 @@
+// What the experiments on a failed exchange showed.
+import type { Change } from '../wire/records.ts';
+import {
+  failureOf,
+  isFirstContact,
+  isProbe,
+  isWebPage,
+  namesSession,
+  refusesSession,
+  wasAccepted,
+  worked,
+} from './facts.ts';
+import type { Exchange } from './model.ts';
+
+export const changeOf = (x: Exchange): Change | undefined =>
+  x.intent.kind === 'experiment' ? x.intent.change : undefined;
+export const detailOf = (x: Exchange): string => (x.intent.kind === 'experiment' && x.intent.detail) || '';
+
+export const trialsOf = (x: Exchange, change: Change): Exchange[] =>
+  x.followUps.filter((next) => changeOf(next) === change);
+
+/** The request was turned away before it reached the MCP server's dispatcher. */
+export const wasTurnedAway = (x: Exchange): boolean => failureOf(x) === 'status' || isWebPage(x) || namesSession(x);
+
+/** Whether `trial` got past what stopped `failed`. It may well fail further on, for a second fault. */
+export function overcomes(trial: Exchange, failed: Exchange): boolean {
+  if (changeOf(trial) === 'prefix' && namesSession(trial) && !namesSession(failed)) return true;
+  if (failureOf(failed) === 'silence' && trial.reply) return true;
+  return wasTurnedAway(failed) && !isFirstContact(failed) ? wasAccepted(trial) : worked(trial);
+}
+
+/** The first repeat of the unchanged step that worked: the cause is then time or replicas, not any change. */
+export const recoveryOf = (x: Exchange): Exchange | undefined =>
+  trialsOf(x, 'none').find((trial) => overcomes(trial, x));
+
+/** A repeat that was refused again, after one had worked. */
+export function relapseOf(x: Exchange): Exchange | undefined {
+  const recovery = recoveryOf(x);
+  const fails = (trial: Exchange): boolean => (wasTurnedAway(x) ? refusesSession(trial) : trial.error !== undefined);
+  return recovery && trialsOf(x, 'none').find((trial) => trial.n > recovery.n && fails(trial));
+}
+
+/** The experiment in which this one change made the difference. */
+export const cureOf = (x: Exchange, change: Change): Exchange | undefined =>
+  recoveryOf(x) ? undefined : trialsOf(x, change).find((trial) => overcomes(trial, x));
+
+/** The request that asked after the session, once this stream had dropped. */
+export const survivalOf = (x: Exchange): Exchange | undefined => x.followUps.find((next) => isProbe(next, 'survival'));
+
+export function sessionSurvived(dropped: Exchange): boolean {
+  const ping = survivalOf(dropped);
+  if (!ping || !wasAccepted(ping)) return false;
+  // HTTP+SSE answers on the stream, so a session that a new stream does not rejoin is of no use.
+  const reopened = dropped.followUps.find((next) => next.role === 'stream');
+  return (
+    dropped.role !== 'stream' ||
+    (reopened?.stream?.endpoint !== undefined && reopened.conversation.session?.id === dropped.conversation.session?.id)
+  );
+}

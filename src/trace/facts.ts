@@ -1,0 +1,180 @@
+// What the client and the rules must both recognise in an exchange.
+import { objectOr, textOr } from '../protocol/json.ts';
+import { CODES } from '../protocol/jsonrpc.ts';
+import { META, type Revision, revisionNamed } from '../protocol/revisions.ts';
+import { headerValue, mediaTypeOf } from '../wire/headers.ts';
+import type { Purpose } from '../wire/records.ts';
+import type { Exchange } from './model.ts';
+
+export type Failure = 'network' | 'status' | 'unreadable' | 'no-endpoint' | 'silence' | 'cut' | 'rpc-error' | 'limit';
+
+/** A client that hangs up on half an event has waited for it, if the half has lain there this long. */
+const GIVEN_UP_AFTER_MS = 500;
+
+export const statusOf = (x: Exchange): number => x.response?.status ?? 0;
+export const isSuccess = (x: Exchange): boolean => statusOf(x) >= 200 && statusOf(x) < 300;
+export const responseHeader = (x: Exchange, name: string): string | undefined => headerValue(x.response?.headers, name);
+export const requestHeader = (x: Exchange, name: string): string | undefined => headerValue(x.request.headers, name);
+export const isProbe = (x: Exchange, purpose: Purpose): boolean =>
+  x.intent.kind === 'probe' && x.intent.purpose === purpose;
+export const isWebPage = (x: Exchange): boolean =>
+  x.format !== 'stream' &&
+  (/^\s*<(?:!doctype|html)/i.test(x.excerpt) ||
+    (mediaTypeOf(x.response?.headers) === 'text/html' && /^\s*</.test(x.excerpt)));
+
+export const isOpening = (x: Exchange): boolean =>
+  x.role === 'stream' || x.sent?.method === 'initialize' || x.sent?.method === 'server/discover';
+
+/** Whether this is the first thing that a client sends to the URL it was given. */
+export const isFirstContact = (x: Exchange): boolean =>
+  x.role === 'stream' || (isOpening(x) && x.conversation.transport === 'http');
+
+/** The exchange on whose body the reply is due. */
+export function channelOf(x: Exchange): Exchange {
+  if (x.role === 'message' && x.conversation.stream) return x.conversation.stream;
+  return x.followUps.findLast((next) => next.intent.kind === 'resume') ?? x;
+}
+
+export function revisionOf(x: Exchange): Revision | undefined {
+  const stated = objectOr(x.sent?.params._meta)[`${META}protocolVersion`];
+  const name = stated ?? x.conversation.revision ?? requestHeader(x, 'mcp-protocol-version');
+  return revisionNamed(name ?? x.sent?.params.protocolVersion);
+}
+
+export const wasDropped = (x: Exchange): boolean => x.end !== undefined && x.end.how !== 'abandoned';
+
+/** The id to resume from, where a Streamable HTTP stream may be taken up again. */
+export function resumePoint(x: Exchange): string | undefined {
+  if (x.conversation.transport !== 'http' || !wasDropped(x) || !isSuccess(x) || revisionOf(x)?.stateless)
+    return undefined;
+  return x.stream?.reader.lastEventId || requestHeader(x, 'last-event-id');
+}
+
+function waitedInVain(x: Exchange, channel: Exchange): boolean {
+  if (x.timeout) return true;
+  const { end, stream, activeAt } = channel;
+  return end?.how === 'abandoned' && Boolean(stream?.reader.unfinishedLength) && end.t - activeAt > GIVEN_UP_AFTER_MS;
+}
+
+function streamFailure(x: Exchange): Failure | undefined {
+  if (x.stream?.endpoint) return undefined;
+  if (x.format === 'document') return 'unreadable';
+  if (x.conversation.privateSession) return 'no-endpoint';
+  if (wasDropped(x)) return x.stream?.events ? 'no-endpoint' : 'cut';
+  if (!waitedInVain(x, x)) return undefined;
+  return x.excerpt ? 'no-endpoint' : 'silence';
+}
+
+/** How an exchange failed; undefined where it succeeded, or still may. */
+export function failureOf(x: Exchange): Failure | undefined {
+  if (x.redirectedTo) return undefined;
+  if (x.reply) return x.error ? 'rpc-error' : undefined;
+  const channel = channelOf(x);
+  if (x.exceeded || channel.exceeded) return 'limit';
+  if (!x.response) {
+    if (x.end?.how === 'error') return 'network';
+    return x.timeout ? 'silence' : undefined;
+  }
+  if (!isSuccess(x)) return 'status';
+  if (x.role === 'stream') return streamFailure(x);
+  if (x.role !== 'message') return undefined;
+  if (isWebPage(x) || x.stream?.endpoint || x.garbled) return 'unreadable';
+  // Without its stream, nothing can be said of an HTTP+SSE request's reply.
+  if (x.sent?.kind !== 'request' || (x.conversation.transport === 'sse' && !x.conversation.stream)) return undefined;
+  if (x.sent.method === 'subscriptions/listen' && x.stream?.events) return undefined;
+  if (wasDropped(channel) && !resumePoint(channel)) {
+    return channel === x && x.format !== 'stream' && x.end?.how === 'complete' ? 'unreadable' : 'cut';
+  }
+  return waitedInVain(x, channel) ? 'silence' : undefined;
+}
+
+/** Whether the exchange gave what it was sent for. */
+export function worked(x: Exchange): boolean {
+  if (x.role === 'stream') return x.stream?.endpoint !== undefined;
+  if (x.sent?.kind === 'request') return x.reply !== undefined && !x.error;
+  return isSuccess(x) && !failureOf(x);
+}
+
+export const awaitsReply = (x: Exchange): boolean =>
+  x.sent?.kind === 'request' &&
+  !x.reply &&
+  !x.cancelled &&
+  !x.redirectedTo &&
+  !failureOf(x) &&
+  channelOf(x).end?.how !== 'abandoned';
+
+/** What the server said when it refused, without the markup. */
+export function complaintOf(x: Exchange): string {
+  if (x.error) return [x.error.message, textOr(x.error.data)].filter(Boolean).join(': ');
+  if (x.format !== 'document') return '';
+  const { error_description, detail, message, error } = objectOr(x.document);
+  const stated = textOr(error_description) ?? textOr(detail) ?? textOr(message) ?? textOr(error);
+  const inMarkup = isWebPage(x)
+    ? (/<pre>([^<]+)/i.exec(x.excerpt) ?? /<(?:title|h1)[^>]*>([^<]+)/i.exec(x.excerpt))?.[1]
+    : undefined;
+  return (stated ?? inMarkup ?? x.excerpt).replace(/\s+/g, ' ').trim();
+}
+
+const says = (x: Exchange, words: RegExp): boolean => failureOf(x) !== undefined && words.test(complaintOf(x));
+
+export const blamesBody = (x: Exchange): boolean =>
+  x.role === 'message' &&
+  [400, 500].includes(statusOf(x)) &&
+  (x.error?.code === CODES.parseError ||
+    says(
+      x,
+      /stream (?:is not readable|encoding|consumed)|parse|invalid json|unexpected end|(?:empty|missing|no|invalid|read).{0,20}(?:body|payload)|(?:body|payload).{0,30}(?:empty|missing|required|consumed|read|undefined|unusable)|invalid message/i,
+    ));
+
+export const blamesRevision = (x: Exchange): boolean =>
+  x.error?.code === CODES.unsupportedVersion || says(x, /protocol.?version|unsupported.{0,20}version/i);
+
+export const blamesTiming = (x: Exchange): boolean => says(x, /initiali[sz]|not ready|too early/i);
+
+/** The server says, in words or with Streamable HTTP's 404, that it does not know the session. */
+export function namesSession(x: Exchange): boolean {
+  if (x.role === 'other' || (x.sent?.method === 'tools/call' && isSuccess(x))) return false;
+  if (statusOf(x) === 404 && x.carried?.place === 'header' && x.error?.code !== CODES.methodNotFound && !isWebPage(x))
+    return true;
+  return says(
+    x,
+    /session|no (?:active )?(?:transport|connection)|(?:transport|connection) (?:was )?not (?:found|established)/i,
+  );
+}
+
+/** The server turned the request away for its session, or in a way that may well mean that. */
+export function refusesSession(x: Exchange): boolean {
+  if (x.role !== 'message' || isFirstContact(x) || revisionOf(x)?.stateless) return false;
+  if (namesSession(x)) return true;
+  const isOwnFault = x.error?.code === CODES.methodNotFound || blamesBody(x) || blamesRevision(x);
+  return [400, 404, 409, 410].includes(statusOf(x)) && !isOwnFault;
+}
+
+/** The server took the request, whatever it went on to answer. */
+export const wasAccepted = (x: Exchange): boolean =>
+  (isSuccess(x) || x.reply !== undefined) && !isWebPage(x) && !namesSession(x);
+
+/** Nothing of the transport that was tried seems to live at this URL. */
+export function findsNothing(x: Exchange): boolean {
+  if (!isFirstContact(x)) return false;
+  if (failureOf(x) === 'unreadable') return !x.garbled && statusOf(x) !== 202;
+  return [404, 405, 501].includes(statusOf(x)) || (statusOf(x) === 400 && namesSession(x));
+}
+
+export function redirectTarget(x: Exchange): URL | undefined {
+  const location = statusOf(x) >= 300 && statusOf(x) < 400 ? responseHeader(x, 'location') : undefined;
+  return (location && URL.parse(location, x.url.href)) || undefined;
+}
+
+/** How long the server took to give what was asked for. */
+export function latencyOf(x: Exchange): number | undefined {
+  const doneAt = x.role === 'stream' ? x.stream?.endpoint?.t : x.sent?.kind === 'request' ? x.reply?.t : x.response?.t;
+  return doneAt === undefined ? undefined : doneAt - x.request.t;
+}
+
+/** Whether compression could be what holds back, or spoils, the response. */
+export function mayBeCompressed(x: Exchange): boolean {
+  if (!/gzip|br/.test(requestHeader(x, 'accept-encoding') ?? '')) return false;
+  if (x.end?.error?.code.startsWith('Z_')) return true;
+  return x.timeout !== undefined && (!x.response || responseHeader(x, 'content-encoding') !== undefined);
+}

@@ -1,0 +1,137 @@
+import type { Endpoint } from '../protocol/endpoint.ts';
+import type { Message, RpcError } from '../protocol/jsonrpc.ts';
+import type { Block, SseReader } from '../protocol/sse.ts';
+import type {
+  DialRecord,
+  EndRecord,
+  Intent,
+  Limits,
+  RepairRecord,
+  RequestRecord,
+  ResponseRecord,
+  SocketRecord,
+  Timed,
+  TimeoutRecord,
+  Transport,
+  WireRecord,
+} from '../wire/records.ts';
+
+/** `stream` opens HTTP+SSE; `listen` is Streamable HTTP's GET; `message` posts JSON-RPC; `other` is not MCP. */
+export type Role = 'stream' | 'listen' | 'message' | 'other';
+
+/** One HTTP request, and all that came of it. */
+export interface Exchange {
+  readonly n: number;
+  readonly request: Timed<RequestRecord>;
+  readonly url: URL;
+  readonly intent: Intent;
+  role: Role;
+  readonly conversation: Conversation;
+  readonly sent?: Message;
+  /** The session ID that the request carried. */
+  readonly carried?: Session;
+  /** The state of the conversation when the request was sent. */
+  readonly before: { accepted: number; refused: number; requestsSinceReady?: number; idPending: boolean };
+  /** Experiments on this exchange, and the steps and probes that it led to. */
+  readonly followUps: Exchange[];
+  readonly dials: DialRecord[];
+  readonly repairs: RepairRecord[];
+  origin?: Exchange;
+  socket?: Timed<SocketRecord>;
+  response?: Timed<ResponseRecord>;
+  end?: Timed<EndRecord>;
+  timeout?: Timed<TimeoutRecord>;
+  redirectedTo?: Exchange;
+  redirectedFrom?: Exchange;
+  dismissed?: boolean;
+  /** What the body turned out to be, whatever its content type says. */
+  format?: 'stream' | 'document';
+  /** The start of the body. */
+  excerpt: string;
+  /** When the last byte came. */
+  activeAt: number;
+  stream?: Stream;
+  /** The body as JSON, where it is no JSON-RPC reply. */
+  document?: unknown;
+  reply?: Frame;
+  /** From the reply, or from the body of an HTTP error. */
+  error?: RpcError;
+  /** What may be the reply, but is taken for it only once no better one has come. */
+  candidate?: Frame;
+  /** Something came in answer, and could not be read. */
+  garbled?: boolean;
+  progressAt?: number;
+  cancelled?: boolean;
+  exceeded?: keyof Limits;
+}
+
+export interface Stream {
+  readonly reader: SseReader;
+  events: number;
+  keepAlives: number;
+  endpoint?: Endpoint & { t: number; raw: string };
+  /** The first message that came while there was no endpoint. */
+  greeting?: Block;
+  /** The first line that ends in a backslash and an n, where a line break was meant. */
+  escapedLine?: string;
+  hasByteOrderMark: boolean;
+}
+
+export interface Session {
+  id: string;
+  place: 'query' | 'path' | 'header' | 'message';
+  name?: string;
+}
+
+/** A client's dealings with a server, from the opening request to the close. */
+export interface Conversation {
+  transport: Transport;
+  stream?: Exchange;
+  /** The `initialize` or `server/discover` that was answered. */
+  opening?: Exchange;
+  initialized?: Exchange;
+  revision?: string;
+  /** As announced where the specification says. */
+  session?: Session & { n: number };
+  /** As announced in a message or a header of the server's own. */
+  privateSession?: Session & { n: number };
+  /** How many requests the server has taken, or turned away, for this session. */
+  accepted: number;
+  refused: number;
+  /** The first request that was told that the session is unknown. */
+  lost?: Exchange;
+  posts: number;
+  requestsSinceReady?: number;
+  readonly pending: Map<string, Exchange>;
+  /** The length of the latest replies, by id. */
+  readonly answered: Map<string, number>;
+  /** Whether a reply has come back under an id that only we could have chosen. */
+  echoesIds: boolean;
+  /** Faults that are established, so that the next reply with one needs no waiting. */
+  readonly habits: Set<'wrong-id' | 'in-post'>;
+}
+
+/** One JSON-RPC message from the server, or something in the place of one. */
+export interface Frame {
+  readonly t: number;
+  readonly via: Exchange;
+  readonly text: string;
+  readonly block?: Block;
+  readonly message?: Message;
+  flaw?: 'invalid-json' | 'not-rpc' | 'framing' | 'run-together' | 'event-name' | 'in-post' | 'array';
+  answers?: Exchange;
+  /** How a reply's id compares with the request's. `foreign` replies belong to another client. */
+  match?: 'exact' | 'type' | 'value' | 'duplicate' | 'foreign';
+  /** Came on a stream that had no endpoint yet. */
+  isGreeting?: boolean;
+}
+
+export interface TraceListener {
+  record?(record: WireRecord, exchange: Exchange | undefined): void;
+  frame?(frame: Frame): void;
+  /** A block that holds no message: the endpoint, a priming event, an event of another name. */
+  event?(block: Block, via: Exchange, t: number): void;
+  keepAlive?(comment: string, via: Exchange, t: number): void;
+  /** Nothing more is to be learned of this exchange, for now. */
+  settled?(exchange: Exchange): void;
+}

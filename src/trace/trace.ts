@@ -1,0 +1,235 @@
+import { looksLikeUrl } from '../protocol/endpoint.ts';
+import { nestsDeeperThan, objectOr, tryParse } from '../protocol/json.ts';
+import { type Message, messageOf } from '../protocol/jsonrpc.ts';
+import { type Block, EVENT_STREAM } from '../protocol/sse.ts';
+import { headerValue } from '../wire/headers.ts';
+import type { FinishRecord, RequestRecord, ResponseRecord, RunRecord, Timed, WireRecord } from '../wire/records.ts';
+import { remember } from '../wire/text.ts';
+import { type BodyListener, BodyReader } from './body.ts';
+import { Conversations, sessionCarriedBy } from './conversations.ts';
+import {
+  awaitsReply,
+  isFirstContact,
+  isOpening,
+  isSuccess,
+  namesSession,
+  refusesSession,
+  wasAccepted,
+} from './facts.ts';
+import type { Conversation, Exchange, Frame, TraceListener } from './model.ts';
+import { Overview } from './overview.ts';
+import { markGarbled, place, settleForCandidate } from './pairing.ts';
+
+const MOST_PENDING = 10_000;
+
+/** A GET is a stream if the client asks for one, or the server sends one anyway. */
+function noteIfStream(x: Exchange, mediaTypes: string | undefined): void {
+  if (x.role !== 'other' || x.request.method !== 'GET' || !mediaTypes?.includes(EVENT_STREAM)) return;
+  x.role = x.conversation.transport === 'sse' ? 'stream' : 'listen';
+  if (x.role === 'stream') x.conversation.stream = x;
+}
+
+/**
+ * Turns records into exchanges, frames and conversations, and tells its listeners.
+ * Our own runs are short, and their exchanges settle at the finish, with every experiment attached.
+ * Traffic that is only watched may go on for ever, so each of its exchanges settles, and is let go, as it ends.
+ */
+export class Trace {
+  readonly overview = new Overview();
+  readonly conversations = new Conversations();
+  readonly exchanges = new Map<number, Exchange>();
+  readonly listeners: TraceListener[] = [];
+  finish?: Timed<FinishRecord>;
+  now = 0;
+  readonly #bodies = new Map<number, BodyReader>();
+  readonly #bodyListener: BodyListener = {
+    frame: (frame) => this.#addFrame(frame),
+    event: (block, via) => this.#addEvent(block, via),
+    keepAlive: (comment, via) => {
+      for (const listener of this.listeners) listener.keepAlive?.(comment, via, this.now);
+    },
+  };
+
+  constructor(readonly run: RunRecord) {}
+
+  /** Whether the client is somebody else's. */
+  get isWatching(): boolean {
+    return this.run.source !== 'probe';
+  }
+
+  add(record: WireRecord): void {
+    this.now = Math.max(this.now, record.t);
+    if (record.type === 'request') this.#addRequest(record);
+    const x = 'n' in record && record.n !== undefined ? this.exchanges.get(record.n) : undefined;
+    if (record.type === 'finish') this.finish = record;
+    else if (x) this.#update(x, record);
+    for (const listener of this.listeners) listener.record?.(record, x);
+    if (record.type === 'finish') for (const each of this.exchanges.values()) this.#settle(each, true);
+    else if (x && record.type === 'timeout') this.#afterTimeout(x);
+    else if (x && record.type === 'end') this.#afterEnd(x);
+  }
+
+  #addRequest(request: Timed<RequestRecord>): void {
+    const url = new URL(request.url);
+    const { body, intent } = request;
+    const isReadable = body !== undefined && !nestsDeeperThan(body, this.run.limits.depth);
+    const sent = isReadable ? messageOf(tryParse(body), body) : undefined;
+    const carried = sessionCarriedBy(request, url);
+    const conversation = this.conversations.of(request, url, carried);
+    const { accepted, refused, requestsSinceReady, pending } = conversation;
+    const rival = sent?.kind === 'request' ? pending.get(sent.id ?? '') : undefined;
+    const x: Exchange = {
+      n: request.n,
+      request,
+      url,
+      intent,
+      role: sent ? 'message' : 'other',
+      conversation,
+      sent,
+      carried,
+      before: { accepted, refused, requestsSinceReady, idPending: rival !== undefined && awaitsReply(rival) },
+      followUps: [],
+      dials: [],
+      repairs: [],
+      excerpt: '',
+      activeAt: request.t,
+    };
+    this.exchanges.set(x.n, x);
+    this.#link(x);
+    noteIfStream(x, headerValue(request.headers, 'accept'));
+    if (sent) this.#noteSent(x, sent);
+  }
+
+  #link(x: Exchange): void {
+    x.origin = this.exchanges.get(x.intent.of ?? 0);
+    x.redirectedFrom = this.exchanges.get(x.request.redirectOf ?? 0);
+    if (x.redirectedFrom) x.redirectedFrom.redirectedTo = x;
+    const siblings = x.origin?.followUps;
+    if (x.redirectedFrom && siblings?.includes(x.redirectedFrom)) siblings[siblings.indexOf(x.redirectedFrom)] = x;
+    else siblings?.push(x);
+  }
+
+  #noteSent(x: Exchange, sent: Message): void {
+    const { conversation } = x;
+    conversation.posts++;
+    if (sent.kind === 'request') {
+      remember(conversation.pending, sent.id ?? '', x, MOST_PENDING);
+      if (conversation.requestsSinceReady !== undefined) conversation.requestsSinceReady++;
+    } else if (sent.method === 'notifications/initialized') {
+      conversation.initialized = x;
+      conversation.requestsSinceReady = 0;
+    } else if (sent.method === 'notifications/cancelled') {
+      const request = conversation.pending.get(JSON.stringify(sent.params.requestId));
+      if (!request) return;
+      request.cancelled = true;
+      this.#settleIfDone(request);
+    }
+  }
+
+  #update(x: Exchange, record: WireRecord): void {
+    if (record.type === 'data') {
+      x.activeAt = record.t;
+      this.#bodies.get(x.n)?.add(record.text);
+    } else if (record.type === 'response') this.#addResponse(x, record);
+    else if (record.type === 'end') {
+      x.end = record;
+      this.#bodies.get(x.n)?.end();
+      this.#bodies.delete(x.n);
+    } else if (record.type === 'socket') x.socket = record;
+    else if (record.type === 'timeout') x.timeout = record;
+    else if (record.type === 'dismiss') x.dismissed = true;
+    else if (record.type === 'dial') x.dials.push(record);
+    else if (record.type === 'repair' && x.repairs.length < 8) x.repairs.push(record);
+  }
+
+  #addResponse(x: Exchange, response: Timed<ResponseRecord>): void {
+    x.response = response;
+    x.activeAt = response.t;
+    if (this.isWatching) noteIfStream(x, headerValue(response.headers, 'content-type'));
+    this.#bodies.set(x.n, new BodyReader(x, this.run.limits, this.#bodyListener));
+    this.overview.noteResponse(x);
+    if (!isSuccess(x)) this.#forget(x);
+    else if (isOpening(x)) this.conversations.noteHeaders(x, response.headers);
+  }
+
+  #addEvent(block: Block, via: Exchange): void {
+    const { endpoint } = via.stream ?? {};
+    const url = endpoint?.url ?? endpoint?.unwrapped;
+    this.overview.noteBlock(block, via);
+    if (block.event?.event === 'endpoint') {
+      if (url && via.role === 'stream') this.conversations.noteEndpoint(via, url);
+    } else if (block.event) this.#noteGreeting(via, block.event.event, block.event.data);
+    for (const listener of this.listeners) listener.event?.(block, via, this.now);
+  }
+
+  #noteGreeting(via: Exchange, eventName: string | undefined, data: string): void {
+    if (via.role !== 'stream' || via.conversation.posts > 0 || data.length > 8192 || looksLikeUrl(data)) return;
+    this.conversations.noteGreeting(via, eventName, tryParse(data) ?? data);
+  }
+
+  #addFrame(frame: Frame): void {
+    const { via, message, block } = frame;
+    if (block) this.overview.noteBlock(block, via);
+    if (message?.kind !== 'reply') this.#noteGreeting(via, undefined, frame.text);
+    const isEarly = via.role === 'stream' && !via.stream?.endpoint && via.conversation.posts === 0;
+    if (via.stream && isEarly && (message?.kind !== 'reply' || this.run.source !== 'curl')) {
+      frame.isGreeting = true;
+      via.stream.greeting ??= block;
+    } else if (!message) markGarbled(frame);
+    else if (message.kind === 'reply') {
+      // curl's output holds no requests, so its replies are neither matched nor foreign.
+      if (this.run.source !== 'curl') place(frame, message);
+    } else if (message.method === 'notifications/progress') this.#noteProgress(via.conversation, message);
+    this.#announce(frame);
+  }
+
+  #noteProgress({ pending }: Conversation, { params }: Message): void {
+    for (const request of pending.values()) {
+      if (objectOr(request.sent?.params._meta).progressToken === params.progressToken) request.progressAt = this.now;
+    }
+  }
+
+  #announce(frame: Frame): void {
+    this.overview.noteReply(frame);
+    for (const listener of this.listeners) listener.frame?.(frame);
+    if (frame.answers) this.#settleIfDone(frame.answers);
+  }
+
+  #afterTimeout(x: Exchange): void {
+    const adopted = x.timeout?.shortened ? undefined : settleForCandidate(x);
+    if (adopted) this.#announce(adopted);
+    if (this.isWatching && !adopted) this.#settle(x, x.end !== undefined);
+  }
+
+  #afterEnd(x: Exchange): void {
+    const { conversation } = x;
+    if (x.role === 'message' && !isFirstContact(x)) {
+      if (refusesSession(x)) conversation.refused++;
+      else if (wasAccepted(x)) conversation.accepted++;
+      if (x.carried && namesSession(x)) conversation.lost ??= x;
+    }
+    if (!x.response) this.#forget(x);
+    for (const request of x.role === 'stream' && this.isWatching ? conversation.pending.values() : []) {
+      const adopted = settleForCandidate(request);
+      if (adopted) this.#announce(adopted);
+      else this.#settleIfDone(request);
+    }
+    this.#settleIfDone(x);
+  }
+
+  #settleIfDone(x: Exchange): void {
+    if (!this.isWatching || !x.end || awaitsReply(x)) return;
+    this.#settle(x, true);
+    this.#forget(x);
+  }
+
+  #settle(x: Exchange, letGo: boolean): void {
+    if (letGo && this.isWatching) this.exchanges.delete(x.n);
+    for (const listener of this.listeners) listener.settled?.(x);
+  }
+
+  #forget(x: Exchange): void {
+    const { pending } = x.conversation;
+    if (pending.get(x.sent?.id ?? '') === x) pending.delete(x.sent?.id ?? '');
+  }
+}

@@ -1,0 +1,230 @@
+// The raw log that every mode writes and everything else is derived from. docs/formats.md describes it for readers.
+
+export type Header = [name: string, value: string];
+export type Transport = 'sse' | 'http';
+
+/** The one thing that an experiment changes; `none` repeats the failed step as it was. */
+export type Change =
+  | 'none'
+  | 'transport'
+  | 'path'
+  | 'prefix'
+  | 'query'
+  | 'session'
+  | 'endpoint'
+  | 'id'
+  | 'encoding'
+  | 'origin'
+  | 'cookie'
+  | 'revision'
+  | 'version-header'
+  | 'no-stream'
+  | 'other-request';
+
+export type Purpose =
+  | 'id'
+  | 'new-connection'
+  | 'listen'
+  | 'era'
+  | 'preflight'
+  | 'unknown-session'
+  | 'second-client'
+  | 'survival'
+  | 'resource-metadata'
+  | 'server-metadata'
+  | 'sign-in'
+  | 'answer'
+  | 'cancel'
+  | 'close';
+
+/** Why a request was sent. Only the failure of a step is a fault by itself; the others were provoked. */
+export type Intent =
+  | { kind: 'step'; of?: number }
+  | { kind: 'resume'; of: number }
+  | { kind: 'experiment'; of: number; change: Change; detail?: string }
+  | { kind: 'probe'; of?: number; purpose: Purpose };
+
+export interface Limits {
+  messageSize: number;
+  depth: number;
+}
+export const DEFAULT_LIMITS: Limits = { messageSize: 64 * 2 ** 20, depth: 512 };
+export const MOST_PAGES = 1000;
+export const CAPTURE_VERSION = 1;
+
+export interface RunRecord {
+  type: 'run';
+  format: 'sse-doctor-capture';
+  version: number;
+  command: string;
+  /** `probe` is our own client; with the others, somebody else's client made the traffic. */
+  source: 'probe' | 'proxy' | 'har' | 'curl';
+  target: string;
+  startedAt: string;
+  limits: Limits;
+  /** The transport that the user, or the client's settings, insisted on. */
+  transport?: Transport;
+  /** How to select each transport in the client whose settings named the target. */
+  transportSettings?: Partial<Record<Transport, string>>;
+  /** Clients that must work. */
+  clients?: string[];
+  /** Time allowed, in milliseconds: for the handshake as a whole, and for each tool call. */
+  budgets?: { handshake?: number; call?: number };
+}
+
+/** What a bearer JWT says of itself; kept because a capture does not keep the token. */
+export interface TokenClaims {
+  expiresAt?: number;
+  audience?: string[];
+}
+
+export interface RequestRecord {
+  type: 'request';
+  n: number;
+  method: string;
+  url: string;
+  headers: Header[];
+  body?: string;
+  intent: Intent;
+  /** Absent where the client is not ours, and the trace has to infer it. */
+  conversation?: number;
+  transport?: Transport;
+  redirectOf?: number;
+  claims?: TokenClaims;
+}
+
+/** A new connection; the times are how long each phase took. */
+export interface SocketRecord {
+  type: 'socket';
+  n: number;
+  address: string;
+  refusedFirst: string[];
+  dns?: number;
+  connect: number;
+  tls?: number;
+  tlsVersion?: string;
+  certificate?: Certificate;
+}
+
+export interface Certificate {
+  issuer: string;
+  names: string;
+  from: string;
+  to: string;
+}
+
+export interface ResponseRecord {
+  type: 'response';
+  n: number;
+  status: number;
+  headers: Header[];
+}
+
+/** Part of a response's body, decompressed and decoded. */
+export interface DataRecord {
+  type: 'data';
+  n: number;
+  text: string;
+}
+
+export interface NetworkError {
+  code: string;
+  message: string;
+  addresses?: string[];
+  /** The bytes that the HTTP parser could not read. */
+  received?: string;
+  /** The forward proxy that the request went through. */
+  proxy?: string;
+}
+
+export interface EndRecord {
+  type: 'end';
+  n: number;
+  /** `abandoned`: the client hung up. */
+  how: 'complete' | 'abandoned' | 'error';
+  error?: NetworkError;
+}
+
+export interface TimeoutRecord {
+  type: 'timeout';
+  n: number;
+  ms: number;
+  /** Silence under a shortened deadline proves nothing. */
+  shortened?: boolean;
+}
+
+/** A step that turned out to be the wrong guess at a transport or revision, or that a new token replaced. */
+export interface DismissRecord {
+  type: 'dismiss';
+  n: number;
+}
+
+/** A bare connection, made to explain the failure of exchange `n`. */
+export interface DialRecord {
+  type: 'dial';
+  n: number;
+  host: string;
+  port: number;
+  tls: boolean;
+  open: boolean;
+  certificate?: Certificate;
+}
+
+export interface RepairRecord {
+  type: 'repair';
+  n: number;
+  repair: 'id' | 'endpoint' | 'session' | 'prefix' | 'encoding';
+  detail: string;
+}
+
+/** Something that only the client's side knows: it depends on files, expectations or a browser, not on the wire. */
+export interface ObservationRecord {
+  type: 'observation';
+  n?: number;
+  about: 'tool-unknown' | 'tool-arguments' | 'tool-output' | 'input' | 'expectation' | 'sign-in' | 'entry' | 'variable';
+  subject: string;
+  details: string[];
+  advice?: string;
+  /** It does not stop the client. */
+  isMild?: boolean;
+}
+
+export interface FinishRecord {
+  type: 'finish';
+  /** Whether the command did what it was asked to. */
+  reached: boolean;
+  interrupted?: boolean;
+}
+
+export type Untimed =
+  | RunRecord
+  | RequestRecord
+  | SocketRecord
+  | ResponseRecord
+  | DataRecord
+  | EndRecord
+  | TimeoutRecord
+  | DismissRecord
+  | DialRecord
+  | RepairRecord
+  | ObservationRecord
+  | FinishRecord;
+
+/** `t` is milliseconds since the run began. */
+export type Timed<T> = T & { t: number };
+export type WireRecord = Timed<Untimed>;
+export type Emit = (record: Untimed) => void;
+
+export const STEP: Intent = { kind: 'step' };
+
+export function runRecord(run: Pick<RunRecord, 'command' | 'source' | 'target'> & Partial<RunRecord>): RunRecord {
+  const startedAt = new Date().toISOString();
+  return {
+    type: 'run',
+    format: 'sse-doctor-capture',
+    version: CAPTURE_VERSION,
+    startedAt,
+    limits: DEFAULT_LIMITS,
+    ...run,
+  };
+}

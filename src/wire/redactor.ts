@@ -1,0 +1,203 @@
+import { unescape as percentDecoded } from 'node:querystring';
+import type { Header, WireRecord } from './records.ts';
+import { isSecretName, SESSION_NAME, STAND_IN, secretsInHeader, secretsInUrl, sessionInEndpoint } from './sensitive.ts';
+import { fingerprint, remember } from './text.ts';
+
+/** On screen a session ID is shortened; in a file it gets a stand-in. */
+export type Medium = 'screen' | 'file';
+export const MASK = '***';
+
+const SHORTEST_ECHO = 8;
+const LONGEST_ECHO = 8192;
+const MOST_LEARNED = 64;
+// A value that starts with < or $ is a placeholder in advice of ours.
+const PARAMETER = /((?:^|[?&]|\\u0026|&amp;)([\w.-]{1,64})=)([^\s&"'\\#<$…][^\s&"'\\#]*)/g;
+const USER_INFO = /(:\/\/(?:[^\s/:@"]*:)?)[^\s/@"]+@/g;
+const MEMBER_NAME = '(session[-_]?id|(?<!progress)token|key|secret|passw(?:or)?d|authorization|cookie|credentials?)';
+const MEMBER = new RegExp(String.raw`(${MEMBER_NAME}"\s*:\s*")([^"\\\n]*(?:\\.[^"\\\n]*)*)`, 'gi');
+const QUOTED_MEMBER = new RegExp(String.raw`(${MEMBER_NAME}\\+"\s*:\s*\\+")([^"\\\n]+)`, 'gi');
+const ENDPOINT_LINE = /^data: ?"?((?:https?:\/\/|\.?\/|\?|\w+[/?])[^\s"]{1,2048})/gm;
+
+/** Matches a value however its punctuation was escaped for a URL, JSON or HTML. */
+function echoPattern(value: string): string {
+  return value.replace(/[^a-z\d]/giu, (character) => {
+    const units = character.split('').map((unit) => unit.charCodeAt(0).toString(16).padStart(4, '0'));
+    const percent = Buffer.from(character).toString('hex').replace(/../g, '%(?:25)?$&');
+    const escaped = units.map((unit) => `\\\\{1,3}u${unit}`).join('');
+    const literal = units.map((unit) => `\\u${unit}`).join('');
+    return `(?:\\\\{0,3}${literal}|${percent}|${escaped}|&#?\\w{2,5};${character === ' ' ? '|\\+' : ''})`;
+  });
+}
+
+/** Values to look for wherever they turn up. Those learned from traffic are bounded, so that memory stays flat. */
+class Echoes {
+  readonly #given = new Set<string>();
+  readonly #learned = new Map<string, true>();
+  #pattern?: RegExp;
+
+  add(value: string, given = false): void {
+    if (value.length < SHORTEST_ECHO || value.length > LONGEST_ECHO || this.has(value)) return;
+    if (given) this.#given.add(value);
+    else remember(this.#learned, value, true, MOST_LEARNED);
+    this.#pattern = undefined;
+  }
+
+  has(value: string): boolean {
+    return this.#given.has(value) || this.#learned.has(value);
+  }
+
+  replace(text: string, replacement: (echo: string) => string): string {
+    if (this.#given.size + this.#learned.size === 0 || text.length < SHORTEST_ECHO) return text;
+    this.#pattern ??= new RegExp(this.#longestFirst().map(echoPattern).join('|'), 'gi');
+    const replaced = text.replace(this.#pattern, replacement);
+    return replaced.includes('…') ? replaced.replace(/[^…]+(?=…)/g, (part) => this.#withoutCutValue(part)) : replaced;
+  }
+
+  #longestFirst(): string[] {
+    return [...this.#given, ...this.#learned.keys()].sort((a, b) => b.length - a.length);
+  }
+
+  /** Text that was clipped may end in the first part of a value. */
+  #withoutCutValue(text: string): string {
+    const forms = this.#longestFirst().flatMap((value) => [
+      value,
+      new URLSearchParams({ '': value }).toString().slice(1),
+    ]);
+    for (const form of forms) {
+      const start = text.lastIndexOf(form.slice(0, 5));
+      if (start >= 0 && form.startsWith(text.slice(start))) return text.slice(0, start);
+    }
+    return text;
+  }
+}
+
+function disguised(id: string, medium: Medium): string {
+  if (STAND_IN.test(id) || id === MASK || id.includes('…')) return id;
+  const shown = id.length >= 16 ? 4 : 2;
+  if (medium === 'screen') return id.length < SHORTEST_ECHO ? id : `${id.slice(0, shown)}…${id.slice(-shown)}`;
+  const plain = percentDecoded(id);
+  // A character that no session ID may hold is a finding, so the stand-in keeps one.
+  const flaw = id === plain ? (/[^!-~]/.exec(id)?.[0] ?? '') : '';
+  return `session-${fingerprint(plain)}${flaw && `${flaw}x`}`;
+}
+
+/** Learns secrets and session IDs from the records, and hides them in text on its way out. */
+export class Redactor {
+  readonly #secrets = new Echoes();
+  readonly #sessions = new Echoes();
+  readonly #secretHeaders = new Set<string>();
+  #target?: URL;
+
+  constructor(readonly showSecrets = false) {}
+
+  addSecret(value: string): void {
+    this.#secrets.add(value, true);
+  }
+
+  addSession(id: string): void {
+    this.#sessions.add(id);
+  }
+
+  /** For a header whose name does not give it away. */
+  addSecretHeader(name: string): void {
+    this.#secretHeaders.add(name.toLowerCase());
+  }
+
+  /** The user's own secrets are never forgotten, however many others the traffic brings. */
+  addOwnHeaders(headers: Header[]): void {
+    const secrets = headers
+      .filter(([name]) => this.#isSecretHeader(name))
+      .flatMap(([, value]) => secretsInHeader(value));
+    for (const secret of secrets) this.addSecret(secret);
+  }
+
+  learnTarget(url: string): void {
+    this.#target = URL.parse(url) ?? undefined;
+    for (const secret of this.#target ? secretsInUrl(this.#target) : []) this.addSecret(secret);
+  }
+
+  learn(record: WireRecord): void {
+    if (record.type === 'run') this.learnTarget(record.target);
+    else if (record.type === 'request') {
+      this.#learnUrl(record.url);
+      for (const [, , name = '', value = ''] of record.body?.matchAll(MEMBER) ?? []) this.#learnNamed(name, value);
+    }
+    if (record.type !== 'request' && record.type !== 'response') return;
+    for (const [name, value] of record.headers) {
+      if (SESSION_NAME.test(name)) for (const id of value.split(/, */)) this.#sessions.add(id);
+      else if (/^location$/i.test(name)) this.#learnUrl(value);
+      else if (this.#isSecretHeader(name)) {
+        const secrets = secretsInHeader(record.type === 'response' ? value.replace(/;.*/, '') : value);
+        for (const secret of secrets) this.#secrets.add(secret);
+      }
+    }
+  }
+
+  learnEndpoint(endpoint: string): void {
+    const url = this.#target && URL.parse(endpoint, this.#target.href);
+    const session = url && this.#target && sessionInEndpoint(url, this.#target);
+    if (session && !isSecretName(session.name ?? '')) this.#sessions.add(session.id);
+    this.#learnUrl(endpoint);
+  }
+
+  text(text: string, medium: Medium): string {
+    if (this.showSecrets) return text;
+    if (text.includes('data:')) for (const [, url = ''] of text.matchAll(ENDPOINT_LINE)) this.learnEndpoint(url);
+    const byName = (whole: string, before: string, name: string, value: string): string => {
+      if (!value || value.startsWith('<') || !this.#learnNamed(name, value)) return whole;
+      return before + (SESSION_NAME.test(name) ? disguised(value, medium) : MASK);
+    };
+    let hidden = this.#secrets.replace(text, () => MASK);
+    if (hidden.includes('=')) hidden = hidden.replace(PARAMETER, byName);
+    if (hidden.includes('"')) hidden = hidden.replace(MEMBER, byName).replace(QUOTED_MEMBER, byName);
+    if (hidden.includes('@')) hidden = hidden.replace(USER_INFO, `$1${MASK}@`);
+    // Once more, for what this very text has just named.
+    hidden = this.#secrets.replace(hidden, () => MASK);
+    return this.#sessions.replace(hidden, (id) => disguised(id, medium));
+  }
+
+  session(id: string, medium: Medium): string {
+    return this.showSecrets ? id : disguised(id, medium);
+  }
+
+  header([name, value]: Header, medium: Medium): Header {
+    if (this.showSecrets) return [name, value];
+    if (SESSION_NAME.test(name)) return [name, value.replace(/[^, ][^,]*/g, (id) => disguised(id, medium))];
+    if (this.#isSecretHeader(name)) return [name, `${/^(?:bearer|basic|token) /i.exec(value)?.[0] ?? ''}${MASK}`];
+    return [name, this.text(value, medium)];
+  }
+
+  /** Redacts every string in plain data. Lists under the key `headers` are HTTP headers. */
+  deep<T>(value: T, medium: Medium): T {
+    if (typeof value === 'string') return this.text(value, medium) as T;
+    if (typeof value !== 'object' || value === null) return value;
+    if (Array.isArray(value)) return value.map((item) => this.deep(item, medium)) as T;
+    const members = Object.entries(value).map(([key, member]) => [
+      key,
+      key === 'headers' && member ? (member as Header[]).map((h) => this.header(h, medium)) : this.deep(member, medium),
+    ]);
+    return Object.fromEntries(members);
+  }
+
+  #isSecretHeader(name: string): boolean {
+    return isSecretName(name) || (this.#secretHeaders.size > 0 && this.#secretHeaders.has(name.toLowerCase()));
+  }
+
+  /** Returns whether the name marks its value as sensitive. */
+  #learnNamed(name: string, value: string): boolean {
+    if (SESSION_NAME.test(name)) {
+      if (!STAND_IN.test(value) && !value.includes('…')) this.#sessions.add(percentDecoded(value));
+    } else if (isSecretName(name)) this.#secrets.add(value);
+    else return false;
+    return true;
+  }
+
+  #learnUrl(text: string): void {
+    const url = text === this.#target?.href ? undefined : URL.parse(text, this.#target?.href);
+    if (!url) return;
+    for (const [name, value] of url.searchParams) if (SESSION_NAME.test(name)) this.#sessions.add(value);
+    for (const secret of secretsInUrl(url)) {
+      if (!this.#sessions.has(secret) && !STAND_IN.test(secret)) this.#secrets.add(secret);
+    }
+  }
+}

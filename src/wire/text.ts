@@ -1,0 +1,35 @@
+export function clip(text: string, length: number): string {
+  // The lone half of a surrogate pair would not survive encoding.
+  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
+/** Foreign text for use inside a sentence of ours: one line, in quotes, of bounded length. */
+export const quote = (text: unknown, length = 200): string => JSON.stringify(clip(String(text), length));
+
+export const duration = (ms: number): string =>
+  ms < 1000 ? `${Math.round(ms)} ms` : `${Number((ms / 1000).toFixed(1))} s`;
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function size(bytes: number): string {
+  if (bytes < 1024) return plural(bytes, 'byte');
+  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KiB` : `${Number((bytes / 2 ** 20).toFixed(1))} MiB`;
+}
+
+/** The first few of a list, and how many more there are. */
+export const someOf = (items: string[], most = 5): string =>
+  items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+
+/** A short, stable name for a text (FNV-1a), too short to give the text back. Loading node:crypto would slow every start. */
+export function fingerprint(text: string): string {
+  let hash = 0x811c9dc5;
+  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+  return (hash >>> 0).toString(16).padStart(8, '0');
+}
+
+/** Sets a key as the newest of a map that keeps only its `most` newest. */
+export function remember<K, V>(map: Map<K, V>, key: K, value: V, most: number): void {
+  map.delete(key);
+  map.set(key, value);
+  if (map.size > most) map.delete(map.keys().next().value as K);
+}
