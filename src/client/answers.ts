@@ -1,0 +1,47 @@
+// Answers to what a server asks of its client.
+import type { JsonObject } from '../protocol/json.ts';
+import { rawObject } from '../protocol/json.ts';
+import { CODES, type Message } from '../protocol/jsonrpc.ts';
+import type { Exchange } from '../trace/model.ts';
+import type { Session } from './session.ts';
+
+export interface Elicited {
+  action: 'accept' | 'decline' | 'cancel';
+  content?: JsonObject;
+}
+export type Elicit = (params: JsonObject) => Promise<Elicited>;
+
+/** The result for a request of the server's; undefined where we cannot give one. */
+export async function resultFor(
+  method: unknown,
+  params: JsonObject,
+  elicit: Elicit | undefined,
+): Promise<object | undefined> {
+  if (method === 'ping') return {};
+  if (method === 'roots/list') return { roots: [] };
+  return method === 'elicitation/create' ? elicit?.(params) : undefined;
+}
+
+export async function answer(
+  session: Session,
+  via: Exchange,
+  request: Message,
+  elicit: Elicit | undefined,
+): Promise<void> {
+  const { wire } = session;
+  const mayTakeLong = request.method === 'elicitation/create';
+  if (mayTakeLong) session.busyUntil = Number.POSITIVE_INFINITY;
+  const result = await resultFor(request.method, request.params, elicit).finally(() => {
+    if (mayTakeLong) session.busyUntil = wire.clock();
+  });
+  const outcome = result ?? { code: CODES.methodNotFound, message: 'Method not found' };
+  const body = rawObject([
+    ['jsonrpc', '"2.0"'],
+    ['id', request.id],
+    [result ? 'result' : 'error', JSON.stringify(outcome)],
+  ]);
+  const { session: announced, transport } = via.conversation;
+  // A request can come on the very stream that announces the session.
+  const route = transport === 'http' && !session.opening ? { headers: { 'Mcp-Session-Id': announced?.id } } : {};
+  await session.post(body, { intent: { kind: 'probe', purpose: 'answer' }, patience: wire.short, route });
+}

@@ -1,0 +1,224 @@
+// One conversation with the server, over either channel and in either lifecycle.
+import { isObject, rawMembers, rawObject } from '../protocol/json.ts';
+import { encodeMessage } from '../protocol/jsonrpc.ts';
+import { META, type Revision } from '../protocol/revisions.ts';
+import { EVENT_STREAM } from '../protocol/sse.ts';
+import { headerSafe } from '../protocol/tools.ts';
+import { awaitsReply, channelOf, failureOf, isSuccess, resumePoint, wasAccepted, worked } from '../trace/facts.ts';
+import type { Exchange } from '../trace/model.ts';
+import { type Intent, STEP, type Transport } from '../wire/records.ts';
+import { CLIENT_INFO } from './identity.ts';
+import type { Ids } from './ids.ts';
+import type { Call, Patience, Wire } from './wire.ts';
+
+/** A JSON-RPC message to send. `id` and `params` are JSON text, so that they arrive as written. */
+export interface Outbound {
+  method: string;
+  id?: string;
+  params?: string;
+  /** Members of `_meta`. */
+  meta?: Record<string, unknown>;
+  headers?: Call['headers'];
+}
+
+/** How messages are sent. An experiment changes one part, and a workaround keeps the change. */
+export interface Route {
+  url: URL;
+  headers: Record<string, string | undefined>;
+  revision: Revision;
+}
+
+export interface SendOptions {
+  intent?: Intent;
+  patience?: Patience;
+  route?: Partial<Route>;
+  fresh?: boolean;
+  /** Ends the wait early. */
+  unless?: (x: Exchange) => unknown;
+}
+
+const CAPABILITIES = { elicitation: { form: {} } };
+const DEFAULT_RETRY_MS = 250;
+/** Progress restarts a deadline, but not for ever. */
+const MOST_EXTENSIONS = 10;
+let conversations = 0;
+
+export class Session {
+  readonly conversation = ++conversations;
+  route: Route;
+  /** HTTP+SSE's stream, or Streamable HTTP's optional one. */
+  stream?: Exchange;
+  /** The `initialize` or `server/discover` that was answered. */
+  opening?: Exchange;
+  isReady = false;
+  /** Whether messages go to a URL that neither the user nor the server gave. No tool is called there. */
+  isGuessed = false;
+  /** Whether the server is known to refuse this session now and then. */
+  isErratic = false;
+  takesNumbersOnly = false;
+  /** While the user is being asked something, deadlines wait. */
+  busyUntil = 0;
+
+  constructor(
+    readonly wire: Wire,
+    readonly ids: Ids,
+    readonly transport: Transport,
+    route: Route,
+  ) {
+    this.route = route;
+  }
+
+  adopt(change: Partial<Route> = {}): void {
+    this.route = this.#routeWith(change);
+  }
+
+  hello(id: string): Outbound {
+    return { method: this.route.revision.stateless ? 'server/discover' : 'initialize', id };
+  }
+
+  /** The most harmless message that the server should accept at this point. */
+  witness(id = this.ids.of('number')): Outbound {
+    if (this.route.revision.stateless) return this.hello(id);
+    return this.isReady ? { method: 'ping', id } : { method: 'notifications/initialized' };
+  }
+
+  /** Takes up what the answer to the opening request settles. */
+  begin(opening: Exchange, revision: Revision | undefined): void {
+    this.opening = opening;
+    this.isReady ||= this.route.revision.stateless;
+    const session = this.transport === 'http' && !this.route.revision.stateless && opening.conversation.session;
+    const headers = {
+      ...(session && { 'Mcp-Session-Id': session.id }),
+      ...(revision && { 'MCP-Protocol-Version': revision.name }),
+    };
+    this.adopt({ headers });
+  }
+
+  /** Sends a GET and waits up to `ms` for its head. */
+  async openStream(intent: Intent, ms: number, headers: Call['headers'] = []): Promise<Exchange> {
+    this.stream = await this.wire.request(this.#get(intent, headers), ms);
+    return this.stream;
+  }
+
+  startStream(intent: Intent): void {
+    this.stream = this.wire.start(this.#get(intent, []));
+  }
+
+  /** Sends a message and waits for its outcome: the reply, the acknowledgement, a failure or the deadline. */
+  async send(message: Outbound, options: SendOptions = {}): Promise<Exchange> {
+    const route = this.#routeWith(options.route);
+    const mirrored = route.revision.stateless ? this.#statelessHeaders(message, route.revision) : [];
+    const x = await this.post(
+      encodeMessage(message.method, message.id, this.#paramsOf(message, route.revision)),
+      options,
+      mirrored,
+    );
+    if (message.method === 'notifications/initialized' && wasAccepted(x)) this.isReady = true;
+    if (x.redirectedFrom && isSuccess(x) && !options.route?.url) this.adopt({ url: x.url });
+    return x;
+  }
+
+  async post(body: string, options: SendOptions, headers: Call['headers'] = []): Promise<Exchange> {
+    const { intent = STEP, patience = this.wire.full, fresh, unless } = options;
+    const route = this.#routeWith(options.route);
+    const accept = this.transport === 'http' ? `application/json, ${EVENT_STREAM}` : '*/*';
+    const all: Call['headers'] = [
+      ['Content-Type', 'application/json'],
+      ['Accept', accept],
+      ...merged(route.headers, headers),
+    ];
+    const call = { ...this.#identity, method: 'POST', url: route.url, headers: all, body, intent, fresh };
+    const x = await this.wire.request(call, patience.ms, (sent) => sent.reply || unless?.(sent));
+    const isOver = (): unknown =>
+      x.reply ||
+      failureOf(x) ||
+      unless?.(x) ||
+      (x.sent?.kind === 'request' ? x.cancelled || isListening(x) : x.response);
+    if (!(await this.#await(x, isOver, patience))) this.wire.giveUp(x, patience);
+    else if (x.response && !x.end && !isListening(x)) await this.#letEnd(x);
+    return x;
+  }
+
+  close(): void {
+    this.wire.hangUp(this.stream);
+  }
+
+  get #identity(): Pick<Call, 'conversation' | 'transport'> {
+    return { conversation: this.conversation, transport: this.transport };
+  }
+
+  #routeWith(change: Partial<Route> = {}): Route {
+    return { ...this.route, ...change, headers: { ...this.route.headers, ...change.headers } };
+  }
+
+  #get(intent: Intent, headers: Call['headers']): Call {
+    const all: Call['headers'] = [['Accept', EVENT_STREAM], ...merged(this.route.headers, headers)];
+    return { ...this.#identity, method: 'GET', url: this.route.url, headers: all, intent };
+  }
+
+  async #await(x: Exchange, isOver: () => unknown, { ms }: Patience): Promise<boolean> {
+    const clock = (): number => this.wire.clock();
+    const deadline = (): number =>
+      Math.max(
+        Math.min(x.progressAt ?? x.request.t, x.request.t + ms * MOST_EXTENSIONS),
+        Math.min(this.busyUntil, clock()),
+      ) + ms;
+    const canResume = (): unknown => awaitsReply(x) && resumePoint(channelOf(x));
+    while (!isOver() && clock() < deadline()) {
+      await this.wire.until(() => isOver() || canResume(), deadline() - clock());
+      if (!isOver() && canResume()) await this.#resume(x, isOver, deadline);
+    }
+    return Boolean(isOver());
+  }
+
+  async #resume(x: Exchange, isOver: () => unknown, deadline: () => number): Promise<void> {
+    const channel = channelOf(x);
+    const left = (): number => deadline() - this.wire.clock();
+    const retry = channel.stream?.reader.retry ?? x.stream?.reader.retry ?? DEFAULT_RETRY_MS;
+    if ((await this.wire.until(isOver, Math.min(Math.max(retry, 20), left()))) || left() <= 0) return;
+    const headers: Call['headers'] = [['Last-Event-ID', resumePoint(channel)]];
+    // The opening request's own stream is resumed in the session that it announced.
+    if (!this.opening) headers.push(['Mcp-Session-Id', x.conversation.session?.id]);
+    await this.wire.request(this.#get({ kind: 'resume', of: x.n }, headers), left());
+  }
+
+  /** A response that ends frees its connection for the next request, which saves a round trip. */
+  async #letEnd(x: Exchange): Promise<void> {
+    if (x.timeout || !(worked(x) || x.reply) || x.sent?.kind !== 'request') await this.wire.drain(x);
+    else if (x.sent.method !== 'tools/call') await this.wire.until(() => x.end, 2 + this.wire.roundTrip);
+  }
+
+  #paramsOf({ method, params, meta }: Outbound, revision: Revision): string | undefined {
+    if (method === 'initialize') {
+      return JSON.stringify({ protocolVersion: revision.name, capabilities: CAPABILITIES, clientInfo: CLIENT_INFO });
+    }
+    const perRequest = revision.stateless && {
+      [`${META}protocolVersion`]: revision.name,
+      [`${META}clientInfo`]: CLIENT_INFO,
+      [`${META}clientCapabilities`]: CAPABILITIES,
+      [`${META}logLevel`]: 'info',
+    };
+    if (!perRequest && !meta) return params;
+    const members = rawMembers(params ?? '{}');
+    const own = JSON.parse(members.get('_meta') ?? '{}');
+    return rawObject(members.set('_meta', JSON.stringify({ ...perRequest, ...meta, ...(isObject(own) && own) })));
+  }
+
+  #statelessHeaders({ method, params, headers = [] }: Outbound, revision: Revision): Call['headers'] {
+    const members = /^(?:tools\/call|resources\/read|prompts\/get)$/.test(method)
+      ? rawMembers(params ?? '{}')
+      : undefined;
+    const name = members?.get(method === 'resources/read' ? 'uri' : 'name');
+    return [
+      ['MCP-Protocol-Version', revision.name],
+      ['Mcp-Method', headerSafe(method)],
+      ['Mcp-Name', name && headerSafe(String(JSON.parse(name)))],
+      ...headers,
+    ];
+  }
+}
+
+const isListening = (x: Exchange): boolean => x.sent?.method === 'subscriptions/listen' && Boolean(x.stream?.events);
+
+const merged = (base: Route['headers'], more: Call['headers']): Call['headers'] =>
+  Object.entries({ ...base, ...Object.fromEntries(more) });

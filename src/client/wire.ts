@@ -1,0 +1,186 @@
+// Sends requests for one examination, and waits on the trace for what comes of them.
+import type { TlsOptions } from '../net/connections.ts';
+import { Http, type Outgoing } from '../net/http.ts';
+import { isSuccess, latencyOf, redirectTarget, responseHeader, statusOf } from '../trace/facts.ts';
+import type { Exchange } from '../trace/model.ts';
+import type { Trace } from '../trace/trace.ts';
+import { withHeaders } from '../wire/headers.ts';
+import type { Emit, Header } from '../wire/records.ts';
+import { CLIENT_INFO } from './identity.ts';
+
+export class Interrupted extends Error {}
+
+/** A source of bearer tokens for the target. */
+export interface Credentials {
+  readonly token: string | undefined;
+  /** Renews the token if it has run out. */
+  prepare(): Promise<void>;
+  /** Tries for a better token after a 401; returns whether there is one. */
+  renew(refused: Exchange): Promise<boolean>;
+}
+
+export interface WireOptions extends TlsOptions {
+  url: URL;
+  /** The user's own headers. They go to the target's origin and nowhere else. */
+  headers: Header[];
+  /** Milliseconds for each step of the handshake. */
+  timeout: number;
+  signal?: AbortSignal;
+}
+
+export interface Patience {
+  ms: number;
+  shortened?: boolean;
+}
+
+export interface Call extends Omit<Outgoing, 'headers'> {
+  /** An undefined value leaves out a header that would be sent otherwise. */
+  headers: [name: string, value: string | undefined][];
+  /** Sends none of the user's headers or tokens. */
+  anonymous?: boolean;
+  /** Where else a redirect may lead. */
+  mayVisit?: (url: URL) => boolean;
+}
+
+const MOST_REDIRECTS = 5;
+const LEAST_PATIENCE_MS = 400;
+const USUAL_HEADERS: Header[] = [
+  ['User-Agent', `${CLIENT_INFO.name}/${CLIENT_INFO.version}`],
+  // As real clients do, and curl does not.
+  ['Accept-Encoding', 'gzip, deflate'],
+];
+
+export class Wire {
+  readonly http: Http;
+  credentials?: Credentials;
+  /** Every Streamable HTTP session that the server has started for us and that is not closed yet. */
+  readonly openSessions = new Map<string, Exchange>();
+  /** How long the last new connection took to open. */
+  roundTrip = 0;
+  #signal?: AbortSignal;
+  #slowest = 0;
+  readonly #waiters = new Set<() => void>();
+
+  constructor(
+    readonly options: WireOptions,
+    readonly trace: Trace,
+    readonly emit: Emit,
+    /** The time as the records count it. */
+    readonly clock: () => number,
+    /** Keeps a value out of every output. */
+    readonly conceal: (secret: string) => void,
+  ) {
+    this.#signal = options.signal;
+    this.#signal?.addEventListener('abort', this.#wake);
+    this.http = new Http(options, (record) => {
+      emit(record);
+      if ('n' in record) this.#observe(trace.exchanges.get(record.n ?? 0), record.type);
+      this.#wake();
+    });
+  }
+
+  get full(): Patience {
+    return { ms: this.options.timeout };
+  }
+
+  /** For experiments: enough for a server that answers at all, at the speed seen so far. */
+  get short(): Patience {
+    return { ms: Math.min(this.options.timeout, LEAST_PATIENCE_MS + 3 * this.#slowest), shortened: true };
+  }
+
+  /** Resolves to whether `condition` came true in time. */
+  until(condition: () => unknown, ms: number): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      const stop = (): void => {
+        clearTimeout(timer);
+        this.#waiters.delete(check);
+      };
+      const check = (isLastChance = false): void => {
+        const isMet = Boolean(condition());
+        if (!isMet && !isLastChance && !this.#signal?.aborted) return;
+        stop();
+        if (this.#signal?.aborted) reject(new Interrupted());
+        else resolve(isMet);
+      };
+      // On a busy machine the answer may be waiting in the socket when the timer fires, so look there first.
+      const timer = setTimeout(() => setImmediate(check, true), Math.max(0, ms));
+      this.#waiters.add(check);
+      check();
+    });
+  }
+
+  async pause(ms: number): Promise<void> {
+    await this.until(() => false, ms);
+  }
+
+  /** Sends a request and does not wait. */
+  start({ headers, anonymous, mayVisit: _, ...call }: Call): Exchange {
+    if (this.#signal?.aborted) throw new Interrupted();
+    const isTrusted = !anonymous && call.url.origin === this.options.url.origin;
+    const token = isTrusted && this.credentials?.token;
+    const own: Header[] = token ? [['Authorization', `Bearer ${token}`]] : [];
+    const given = isTrusted ? withHeaders(own, this.options.headers) : [];
+    const removals = headers.filter(([, value]) => value === undefined);
+    const all = withHeaders(withHeaders(withHeaders(USUAL_HEADERS, headers), given), removals);
+    return this.trace.exchanges.get(this.http.send({ ...call, headers: all }).n) as Exchange;
+  }
+
+  /**
+   * Sends a request, and waits for its response's head or for `isAnswered`; a refusal is read to its end.
+   * Redirects that stay on the origin and keep the method are followed.
+   */
+  async request(call: Call, ms: number, isAnswered?: (x: Exchange) => unknown): Promise<Exchange> {
+    const deadline = performance.now() + ms;
+    const visited = new Set<string>();
+    for (let hop = call; ; ) {
+      const x = this.start(hop);
+      visited.add(x.url.href);
+      await this.until(() => x.response || x.end || isAnswered?.(x), deadline - performance.now());
+      if (!x.response || isSuccess(x)) return x;
+      await this.drain(x);
+      const url = redirectTarget(x);
+      const keepsMethod = call.method === 'GET' || statusOf(x) === 307 || statusOf(x) === 308;
+      const isAllowed = url && (url.origin === x.url.origin || call.mayVisit?.(url));
+      if (!isAllowed || !keepsMethod || visited.has(url.href) || visited.size > MOST_REDIRECTS) return x;
+      hop = { ...call, url, redirectOf: x.n };
+    }
+  }
+
+  /** Reads the rest of a body that should be short. */
+  async drain(x: Exchange): Promise<void> {
+    if (!(await this.until(() => x.end, this.short.ms))) this.hangUp(x);
+  }
+
+  giveUp(x: Exchange, { ms, shortened }: Patience): void {
+    this.emit({ type: 'timeout', n: x.n, ms, shortened });
+  }
+
+  hangUp(x: Exchange | undefined): void {
+    if (x) this.http.flights.get(x.n)?.hangUp();
+  }
+
+  /** Lets the clean-up run, even after Ctrl-C. */
+  ignoreInterrupts(): void {
+    this.#signal?.removeEventListener('abort', this.#wake);
+    this.#signal = undefined;
+  }
+
+  readonly #wake = (): void => {
+    for (const check of this.#waiters) check();
+  };
+
+  #observe(x: Exchange | undefined, type: string): void {
+    if (!x) return;
+    if (x.socket && type === 'socket') this.roundTrip = x.socket.connect;
+    // A proxy goes on forwarding what it can no longer read, and its client's sessions are not its own to close.
+    if (x.exceeded && !x.end) this.http.flights.get(x.n)?.[this.trace.isWatching ? 'stopRecording' : 'hangUp']();
+    if (this.trace.isWatching) return;
+    if (x.sent?.method !== 'tools/call' && !x.timeout && (type === 'response' || type === 'end')) {
+      const latency = (x.role === 'message' && latencyOf(x)) || (x.response?.t ?? 0) - x.request.t;
+      this.#slowest = Math.max(this.#slowest, latency);
+    }
+    const session = type === 'response' && x.role !== 'other' && responseHeader(x, 'mcp-session-id')?.split(', ')[0];
+    const isNew = session && session !== x.carried?.id && !x.conversation.stream?.stream?.endpoint;
+    if (isNew && !this.openSessions.has(session)) this.openSessions.set(session, x);
+  }
+}

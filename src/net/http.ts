@@ -1,0 +1,172 @@
+// The recording HTTP client. It follows no redirect, retries nothing and judges nothing.
+import type { Dispatcher } from 'undici';
+import { claimsIn } from '../protocol/oauth.ts';
+import { headerValue, pairUp } from '../wire/headers.ts';
+import type { Emit, EndRecord, Header, NetworkError, RequestRecord } from '../wire/records.ts';
+import { clip } from '../wire/text.ts';
+import { addressOf, type Connection, Connections, type TlsOptions } from './connections.ts';
+import { BodyDecoder } from './decode.ts';
+
+export interface Outgoing
+  extends Pick<RequestRecord, 'method' | 'headers' | 'intent' | 'conversation' | 'transport' | 'redirectOf'> {
+  url: URL;
+  body?: string | Buffer;
+  /** Uses a new connection, and only once. */
+  fresh?: boolean;
+}
+
+/** Sees the response byte for byte, before it is recorded. */
+export interface Tap {
+  response(status: number, headers: Header[], statusText: string): void;
+  /** Returns false to pause the response until `resume`. */
+  chunk(bytes: Buffer): boolean;
+  end(error?: Error): void;
+}
+
+type SystemError = NodeJS.ErrnoException & { errors?: SystemError[]; address?: string; port?: number; data?: string };
+
+function describe(error: SystemError, proxy: string | undefined): NetworkError {
+  // When every address refuses, the error that gathers them has no message of its own.
+  const causes = error.errors ?? [error];
+  const addresses = causes.filter(({ address }) => address).map(({ address, port }) => addressOf(address, port));
+  const message = (error.message || causes[0]?.message || '').trim();
+  return {
+    code: error.name === 'HTTPParserError' ? error.name : (error.code ?? causes[0]?.code ?? error.name),
+    message: /SSL routines:[^:]*:([^:]+)/.exec(message)?.[1] ?? message,
+    addresses,
+    received: error.data && clip(String(error.data), 200),
+    proxy,
+  };
+}
+
+/** One request under way. */
+export class Flight implements Dispatcher.DispatchHandler {
+  #decoder?: BodyDecoder;
+  #controller?: Dispatcher.DispatchController;
+  #isRecording = true;
+  #isConnected = true;
+  readonly #pausedBy = new Set<'tap' | 'decoder'>();
+
+  constructor(
+    readonly n: number,
+    private readonly connection: Connection,
+    private readonly emit: Emit,
+    private readonly land: (isReusable: boolean) => void,
+    private readonly tap?: Tap,
+  ) {
+    connection.onSocket = (facts) => emit({ type: 'socket', n, ...facts });
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.#controller = controller;
+  }
+
+  onResponseStart(controller: Dispatcher.DispatchController, status: number, _: unknown, statusText = ''): void {
+    if (status < 200 || !this.#isConnected) return;
+    const headers = pairUp(controller.rawHeaders as Buffer[]);
+    this.tap?.response(status, headers, statusText);
+    if (this.#isRecording) this.emit({ type: 'response', n: this.n, status, headers });
+    this.#decoder = new BodyDecoder(headerValue(headers, 'content-encoding'), {
+      text: (text) => this.#isRecording && this.emit({ type: 'data', n: this.n, text }),
+      end: (error) => {
+        this.#endRecording(error ? 'error' : 'complete', error);
+        if (!this.tap) this.#disconnect(false);
+      },
+      drain: () => this.resume('decoder'),
+    });
+  }
+
+  onResponseData(_: unknown, bytes: Buffer): void {
+    if (!this.#isConnected) return;
+    if (this.tap?.chunk(bytes) === false) this.#pause('tap');
+    if (this.#isRecording && this.#decoder?.write(bytes) === false) this.#pause('decoder');
+  }
+
+  onResponseEnd(): void {
+    if (!this.#disconnect(true)) return;
+    this.tap?.end();
+    this.#decoder?.end();
+  }
+
+  onResponseError(_: unknown, error: Error): void {
+    if (!this.#disconnect(false)) return;
+    this.tap?.end(error);
+    if (this.#decoder) this.#decoder.end(error);
+    else this.#endRecording('error', error);
+  }
+
+  resume(by: 'tap' | 'decoder' = 'tap'): void {
+    if (this.#pausedBy.delete(by) && this.#pausedBy.size === 0 && this.#isConnected) this.#controller?.resume();
+  }
+
+  /** Stops reading the body as text; a tap still gets its bytes. */
+  stopRecording(): void {
+    this.#endRecording('abandoned');
+  }
+
+  hangUp(): void {
+    this.stopRecording();
+    this.#disconnect(false);
+  }
+
+  #pause(by: 'tap' | 'decoder'): void {
+    this.#pausedBy.add(by);
+    this.#controller?.pause();
+  }
+
+  /** Returns whether the connection was still in use. */
+  #disconnect(isReusable: boolean): boolean {
+    if (!this.#isConnected) return false;
+    this.#isConnected = false;
+    this.land(isReusable);
+    return true;
+  }
+
+  #endRecording(how: EndRecord['how'], error?: Error): void {
+    if (!this.#isRecording) return;
+    this.#isRecording = false;
+    this.#decoder?.destroy();
+    this.resume('decoder');
+    this.emit({ type: 'end', n: this.n, how, error: error && describe(error, this.connection.proxy) });
+  }
+}
+
+export class Http {
+  readonly flights = new Map<number, Flight>();
+  readonly #connections: Connections;
+  #count = 0;
+
+  constructor(
+    tls: TlsOptions,
+    private readonly emit: Emit,
+  ) {
+    this.#connections = new Connections(tls);
+  }
+
+  /** `onRecorded` runs before anything can come of the request. */
+  send({ url, body, fresh, ...request }: Outgoing, tap?: Tap, onRecorded?: (n: number) => void): Flight {
+    const n = ++this.#count;
+    const { method, headers } = request;
+    this.emit({ type: 'request', n, url: url.href, ...request, body: body?.toString(), claims: claimsIn(headers) });
+    onRecorded?.(n);
+    const connection = this.#connections.take(url, fresh);
+    const land = (isReusable: boolean): void => {
+      this.flights.delete(n);
+      if (isReusable && !fresh) this.#connections.release(connection);
+      else this.#connections.destroy(connection);
+    };
+    const flight = new Flight(n, connection, this.emit, land, tap);
+    this.flights.set(n, flight);
+    const options = { origin: url.origin, path: url.pathname + url.search, method, headers: headers.flat(), body };
+    const { dispatcher } = connection;
+    if (dispatcher instanceof Promise) {
+      dispatcher.then((ready) => ready.dispatch(options, flight)).catch((error) => flight.onResponseError(null, error));
+    } else dispatcher.dispatch(options, flight);
+    return flight;
+  }
+
+  close(): void {
+    for (const flight of this.flights.values()) flight.hangUp();
+    this.#connections.destroyAll();
+  }
+}

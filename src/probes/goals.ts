@@ -1,0 +1,78 @@
+// What each command does to a server.
+import type { Session } from '../client/session.ts';
+import { rawAt } from '../protocol/json.ts';
+import type { Tool } from '../protocol/tools.ts';
+import { worked } from '../trace/facts.ts';
+import type { Exchange } from '../trace/model.ts';
+import { ask, callTool, type ToolCall } from './call.ts';
+import { checkUp, listen } from './checkup.ts';
+import { probeDeeply } from './deep.ts';
+import { advertisesTools, initialize, listTools, nextId, openReady } from './handshake.ts';
+import { hold } from './hold.ts';
+import { open } from './open.ts';
+import { probe, type Visit } from './visit.ts';
+
+export type Goal = (visit: Visit) => Promise<void>;
+/** Takes the result of the user's request, as the server wrote it. */
+export type Deliver = (json: string) => void;
+
+/** Long enough for what a server sends right after the endpoint. */
+const LINGER_MS = 60;
+
+export const connectGoal =
+  (holdMs: number | undefined): Goal =>
+  async (visit) => {
+    const session = await open(visit);
+    if (!session || (session.transport === 'http' && !(await initialize(session)))) return;
+    if (session.transport === 'http') await listen(session);
+    visit.reached = true;
+    if (holdMs) await hold(visit, session, holdMs);
+    else await visit.wire.until(() => session.stream?.end, LINGER_MS);
+  };
+
+/** The handshake and its probes. Returns the session and its tools, if it got as far as them. */
+export async function examineHandshake(visit: Visit): Promise<{ session: Session; tools: Tool[] } | undefined> {
+  const session = await openReady(visit);
+  const tools = session && (advertisesTools(session) ? await listTools(session) : []);
+  if (!session || !tools) return undefined;
+  await checkUp(visit, session);
+  if (visit.plan.deep) await probeDeeply(visit, session);
+  return { session, tools };
+}
+
+export const handshakeGoal: Goal = async (visit) => {
+  visit.reached = (await examineHandshake(visit)) !== undefined;
+};
+
+/** A server puts its questions on the optional stream, and drops them if nobody listens. */
+function listenInPassing(session: Session): void {
+  if (session.transport === 'http' && session.route.headers['Mcp-Session-Id'] && !session.isErratic) {
+    session.startStream(probe('answer'));
+  }
+}
+
+function conclude(visit: Visit, x: Exchange | undefined, deliver: Deliver): void {
+  if (!x || !worked(x)) return;
+  visit.reached = true;
+  deliver((x.reply && rawAt(x.reply.text, ['result'])) ?? 'null');
+}
+
+export const callGoal =
+  (call: ToolCall, deliver: Deliver): Goal =>
+  async (visit) => {
+    const session = await openReady(visit);
+    if (!session) return;
+    listenInPassing(session);
+    const tools = advertisesTools(session) || !call.force ? await listTools(session) : [];
+    if (tools && !session.isGuessed) conclude(visit, await callTool(visit, session, tools, call), deliver);
+  };
+
+export const requestGoal =
+  (request: { method: string; params?: string; id?: string }, deliver: Deliver): Goal =>
+  async (visit) => {
+    const session = await openReady(visit);
+    if (!session || session.isGuessed) return;
+    listenInPassing(session);
+    const id = request.method.startsWith('notifications/') ? undefined : (request.id ?? nextId(session, 'number'));
+    conclude(visit, await ask(visit, session, { ...request, id }), deliver);
+  };

@@ -1,0 +1,57 @@
+// The steps that every client takes.
+import type { IdKind } from '../client/ids.ts';
+import type { Outbound, Session } from '../client/session.ts';
+import { objectOr } from '../protocol/json.ts';
+import { type Tool, toolsIn } from '../protocol/tools.ts';
+import { worked } from '../trace/facts.ts';
+import type { Exchange } from '../trace/model.ts';
+import { MOST_PAGES } from '../wire/records.ts';
+import { beginIfAnswered } from './endpoint.ts';
+import { open } from './open.ts';
+import { step } from './step.ts';
+import type { Visit } from './visit.ts';
+
+export const resultOf = (x: Exchange | undefined): Record<string, unknown> => objectOr(x?.reply?.message?.result);
+
+export const nextId = (session: Session, kind: IdKind): string =>
+  session.takesNumbersOnly ? session.ids.of('number') : session.ids.usual(kind);
+
+/** initialize and initialized, as far as opening the session has not done them. */
+export async function initialize(
+  session: Session,
+  id = session.opening ? '' : session.ids.opening(),
+): Promise<boolean> {
+  if (!session.opening && !beginIfAnswered(session, await step(session, session.hello(id)))) return false;
+  if (!session.isReady) await step(session, { method: 'notifications/initialized' });
+  return session.isReady;
+}
+
+export async function openReady(visit: Visit): Promise<Session | undefined> {
+  const session = await open(visit);
+  return session && (await initialize(session)) ? session : undefined;
+}
+
+export const advertisesTools = (session: Session): boolean =>
+  Boolean(objectOr(resultOf(session.opening).capabilities).tools);
+
+/** A digits-only string is the one id that shows a server turning `"1"` into `1`. */
+export const listRequest = (session: Session, cursor?: unknown): Outbound => ({
+  method: 'tools/list',
+  id: nextId(session, 'digits'),
+  params: cursor === undefined ? undefined : JSON.stringify({ cursor }),
+});
+
+/** Every page of tools; undefined where a page failed. */
+export async function listTools(session: Session): Promise<Tool[] | undefined> {
+  const pages: Tool[][] = [];
+  const cursors = new Set<string>();
+  for (let cursor: unknown; ; ) {
+    const page = await step(session, listRequest(session, cursor));
+    if (!worked(page)) return undefined;
+    pages.push(toolsIn(resultOf(page)));
+    cursor = resultOf(page).nextCursor;
+    const key = JSON.stringify(cursor);
+    if (!cursor || cursors.has(key) || pages.length >= MOST_PAGES) return pages.flat();
+    cursors.add(key);
+  }
+}

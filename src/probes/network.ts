@@ -1,0 +1,19 @@
+// Bare connections that tell network failures apart. They carry no request and no credentials.
+import type { Wire } from '../client/wire.ts';
+import { bareHost, portOf } from '../protocol/endpoint.ts';
+import type { Exchange } from '../trace/model.ts';
+
+const LOOPBACKS = ['127.0.0.1', '::1'];
+
+export async function dialAround(wire: Wire, failed: Exchange): Promise<void> {
+  const { code, addresses = [], proxy } = failed.end?.error ?? {};
+  if (proxy || code === 'ENOTFOUND' || code === 'EAI_AGAIN' || (!code && !failed.socket)) return;
+  const { dial } = await import('../net/dial.ts');
+  const [host, port] = [bareHost(failed.url), portOf(failed.url)];
+  const attempt = async (host: string, tls: boolean): Promise<void> =>
+    wire.emit({ type: 'dial', n: failed.n, ...(await dial({ host, port, tls }, wire.short.ms)) });
+  if (code === 'ECONNREFUSED') {
+    const untried = LOOPBACKS.filter((loopback) => !addresses.some((address) => address.includes(loopback)));
+    if (untried.length === 1) await attempt(untried[0] as string, false);
+  } else await attempt(host, true);
+}

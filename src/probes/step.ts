@@ -1,0 +1,209 @@
+// A step of the handshake, and the experiments that follow if it fails.
+import { discover } from '../client/discover.ts';
+import type { Outbound, SendOptions, Session } from '../client/session.ts';
+import type { Patience, Wire } from '../client/wire.ts';
+import { overcomes, recoveryOf, relapseOf, wasTurnedAway } from '../trace/experiments.ts';
+import {
+  channelOf,
+  failureOf,
+  isFirstContact,
+  isOpening,
+  namesSession,
+  refusesSession,
+  statusOf,
+  wasAccepted,
+} from '../trace/facts.ts';
+import type { Exchange } from '../trace/model.ts';
+import type { Change, Intent } from '../wire/records.ts';
+import { cookieRemedy, type Remedy, remediesFor } from './remedies.ts';
+import { NEW_CONNECTIONS } from './visit.ts';
+
+/** When a refused step is repeated, in milliseconds after the refusal. */
+const REPEAT_AT = [25, 60, 120, 220, 350, 520, 720];
+/** All experiments on a silence share this many short deadlines. */
+const SILENCE_SHARES = 2.4;
+const MOST_WORKAROUNDS = 4;
+
+export const experiment = (of: Exchange, change: Change, detail?: string): Intent => ({
+  kind: 'experiment',
+  of: of.n,
+  change,
+  detail,
+});
+
+const again = (session: Session, message: Outbound): Outbound => ({
+  ...message,
+  id: message.id && session.ids.like(message.id),
+});
+
+/** Whether the failure was ours to mend: a token that has run out, or an idle connection that the server had closed. */
+export async function deservesRetry(wire: Wire, x: Exchange): Promise<boolean> {
+  const wasStale = failureOf(x) === 'network' && !x.socket && !isFirstContact(x) && !x.conversation.stream?.end;
+  const deserves = wasStale || (statusOf(x) === 401 && Boolean(await wire.credentials?.renew(x)));
+  if (deserves) wire.emit({ type: 'dismiss', n: x.n });
+  return deserves;
+}
+
+/** Sends a message that is safe to repeat. Returns the exchange that got through, or else the one that failed. */
+export async function step(session: Session, message: Outbound, workarounds = 0): Promise<Exchange> {
+  let x = await session.send(message);
+  if (await deservesRetry(session.wire, x)) x = await session.send(again(session, message), { fresh: true });
+  return failureOf(x) ? recover(session, message, x, workarounds) : x;
+}
+
+export async function recover(
+  session: Session,
+  message: Outbound,
+  failed: Exchange,
+  workarounds = 0,
+): Promise<Exchange> {
+  if (failureOf(failed) === 'limit' || failed.garbled || failed.conversation.stream?.end) return failed;
+  const cure = await new Investigation(session, message, failed).run();
+  if (!cure) {
+    if (statusOf(failed) === 401) await discover(session.wire, failed);
+    return failed;
+  }
+  if (!failureOf(cure) || message.id === undefined || workarounds >= MOST_WORKAROUNDS) return cure;
+  // Past one fault and into the next.
+  return step(session, again(session, { ...message, id: cure.sent?.id }), workarounds + 1);
+}
+
+/** Sends harmless messages on new connections, to see whether every one of them finds the session. */
+export async function sampleReplicas(
+  session: Session,
+  failed: Exchange,
+  remedy: Remedy = { change: 'none' },
+): Promise<boolean> {
+  const options = {
+    intent: experiment(failed, remedy.change),
+    patience: session.wire.short,
+    route: remedy.route,
+    fresh: true,
+  };
+  let isSteady = true;
+  for (let i = 0; i < NEW_CONNECTIONS; i++) {
+    const x = await session.send(session.witness(), { ...options, unless: (sent) => sent.end });
+    if (!x.response) break;
+    isSteady &&= wasAccepted(x);
+  }
+  return isSteady;
+}
+
+/** Replicas are established: a cookie may pin the session, and otherwise each step is repeated until it lands. */
+export async function copeWithReplicas(session: Session, failed: Exchange): Promise<void> {
+  session.isErratic = true;
+  const cookie = cookieRemedy(failed);
+  if (cookie && (await sampleReplicas(session, failed, cookie))) session.adopt(cookie.route);
+}
+
+/** After a request that must not be repeated has failed, asks only whether the session still works. */
+export async function checkPulse(session: Session, failed: Exchange): Promise<void> {
+  if (statusOf(failed) === 401) await discover(session.wire, failed);
+  else if (namesSession(failed) && !session.isErratic) await sampleReplicas(session, failed);
+  else if (failureOf(failed) === 'silence' && !isFirstContact(failed) && !failed.conversation.stream?.end) {
+    const ping = session.isReady ? session.witness() : { method: 'ping', id: session.ids.of('number') };
+    const { ms } = session.wire.short;
+    await session.send(ping, {
+      intent: experiment(failed, 'other-request'),
+      patience: { ms: ms * 0.6, shortened: true },
+    });
+  }
+}
+
+class Investigation {
+  readonly #remedies: Remedy[];
+  readonly #isSilence: boolean;
+  readonly #patience: Patience;
+
+  constructor(
+    private readonly session: Session,
+    private readonly message: Outbound,
+    private readonly failed: Exchange,
+  ) {
+    this.#remedies = session.isErratic && refusesSession(failed) ? [] : [...remediesFor(session, message, failed)];
+    this.#isSilence = failureOf(failed) === 'silence';
+    const share = this.#isSilence ? Math.min(1, SILENCE_SHARES / (this.#remedies.length + 2)) : 1;
+    this.#patience = { ms: session.wire.short.ms * share, shortened: true };
+  }
+
+  /** Returns an exchange that got past the failure. */
+  async run(): Promise<Exchange | undefined> {
+    const { session, failed } = this;
+    const mayPass = this.#mayPassByItself();
+    const repeatsFirst = mayPass || this.#remedies.some(({ change }) => change === 'no-stream');
+    if (repeatsFirst && (await this.#repeat())) return this.#afterRecovery();
+    for (const remedy of this.#remedies) {
+      const trial = await this.#try(remedy);
+      if (!trial) continue;
+      const isControlled = this.#isSilence && repeatsFirst;
+      if (!isControlled && (await this.#repeat())) return this.#afterRecovery(trial);
+      session.adopt(remedy.route);
+      remedy.keep?.();
+      return trial;
+    }
+    if (this.#isSilence) await checkPulse(session, failed);
+    else if (mayPass) return this.#waitOut();
+    return undefined;
+  }
+
+  /** Whether a race or replicas could be the cause. */
+  #mayPassByItself(): boolean {
+    const { failed } = this;
+    const { conversation, before } = failed;
+    if (refusesSession(failed)) return conversation.session !== undefined || !namesSession(failed);
+    if (isOpening(failed)) return conversation.transport === 'sse' && (this.#isSilence || statusOf(failed) >= 500);
+    const isFirstAfterReady = before.requestsSinceReady === 0 || failed.sent?.kind === 'notification';
+    return (
+      isFirstAfterReady &&
+      ![401, 403, 429, 502, 504].includes(statusOf(failed)) &&
+      channelOf(failed).end?.how !== 'error'
+    );
+  }
+
+  async #send(remedy: Remedy, options: SendOptions = {}): Promise<Exchange | undefined> {
+    const intent = experiment(this.failed, remedy.change, remedy.detail);
+    const message = remedy.message?.() ?? again(this.session, this.message);
+    const trial = await this.session.send(message, {
+      intent,
+      patience: this.#patience,
+      route: remedy.route,
+      ...options,
+    });
+    return overcomes(trial, this.failed) ? trial : undefined;
+  }
+
+  #repeat(): Promise<Exchange | undefined> {
+    return this.#send({ change: 'none' }, { fresh: wasTurnedAway(this.failed) });
+  }
+
+  async #try(remedy: Remedy): Promise<Exchange | undefined> {
+    remedy.prepare?.();
+    const trial = await this.#send(remedy);
+    // One success may be luck with replicas that take turns; two in a row are not.
+    const mayBeLuck = trial && refusesSession(this.failed) && wasAccepted(trial);
+    return mayBeLuck && !(await this.#send(remedy, { fresh: true })) ? undefined : trial;
+  }
+
+  async #waitOut(): Promise<Exchange | undefined> {
+    const { wire } = this.session;
+    const refusedAt = this.failed.reply?.t ?? this.failed.activeAt;
+    for (const at of REPEAT_AT) {
+      await wire.pause(this.session.isErratic ? 0 : refusedAt + at - wire.clock());
+      if (this.failed.conversation.stream?.end) return undefined;
+      if (await this.#repeat()) return this.#afterRecovery();
+    }
+    // With many replicas, only the connection that opened the session may ever reach it.
+    return refusesSession(this.failed) && (await this.#send({ change: 'none' })) ? this.#afterRecovery() : undefined;
+  }
+
+  /** The unchanged step has worked. Does it keep working? */
+  async #afterRecovery(earlier?: Exchange): Promise<Exchange | undefined> {
+    const { session, failed } = this;
+    if (wasTurnedAway(failed) && !isFirstContact(failed) && !session.isErratic) {
+      await sampleReplicas(session, failed);
+      if (relapseOf(failed)) await copeWithReplicas(session, failed);
+    } else if (failureOf(failed) === 'rpc-error' && !isOpening(failed)) await this.#repeat();
+    // On Streamable HTTP each initialize starts a session, and the newest is the one that the trace follows.
+    return (!isFirstContact(failed) && earlier) || recoveryOf(failed);
+  }
+}
