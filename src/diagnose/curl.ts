@@ -1,0 +1,80 @@
+// The curl commands, for a POSIX shell, that bring a finding about again.
+import { quote } from 'shlex';
+import { isFirstContact, isOpening } from '../trace/facts.ts';
+import type { Exchange } from '../trace/model.ts';
+import { MASK, type Redactor } from '../wire/redactor.ts';
+
+const LONGEST_BODY = 4096;
+const OWN_TO_CURL = /^(?:user-agent|content-length|connection|accept-encoding|transfer-encoding)$/i;
+const SESSION = 'SESSION';
+
+const variableFor = (name: string): string => `MCP_${name.toUpperCase().replace(/\W/g, '_')}`;
+
+class Script {
+  constructor(
+    private readonly redactor: Redactor,
+    private readonly session: string | undefined,
+  ) {}
+
+  command(x: Exchange, flags: string, seconds: number): string {
+    const { method, url, headers, body } = x.request;
+    const options = headers
+      .filter(([name, value]) => !OWN_TO_CURL.test(name) && value !== '*/*')
+      .map((header) => {
+        const [name, value] = this.redactor.header(header, 'file');
+        return `-H ${this.#word(`${name}: ${value}`, () => variableFor(name))}`;
+      });
+    if (headers.some(([name, value]) => /^accept-encoding$/i.test(name) && value !== 'identity'))
+      options.unshift('--compressed');
+    if (body !== undefined)
+      options.push(body.length > LONGEST_BODY ? '--data-binary @body.json' : `--data-raw ${this.#redacted(body)}`);
+    if (method !== (body === undefined ? 'GET' : 'POST')) options.unshift(`-X ${quote(method)}`);
+    return [`curl ${flags} --max-time ${seconds} ${this.#redacted(url)}`, ...options].join(' ');
+  }
+
+  #redacted(text: string): string {
+    return this.#word(this.redactor.text(text, 'file'), (before) =>
+      variableFor(/([\w-]+)(?:=|":\s*")$/.exec(before)?.[1] ?? 'secret'),
+    );
+  }
+
+  /** One shell word, in which each mask and the session ID are variables. */
+  #word(text: string, nameAfter: (before: string) => string): string {
+    const session = this.session && this.redactor.session(this.session, 'file');
+    const quoted = (part: string): string => part && quote(part);
+    const withSecrets = (part: string): string =>
+      part
+        .split(MASK)
+        .map((piece, i, all) => (i > 0 ? `"$${nameAfter(all[i - 1] ?? '')}"` : '') + quoted(piece))
+        .join('');
+    return (session ? text.split(session) : [text]).map(withSecrets).join(`"$${SESSION}"`);
+  }
+}
+
+export function curlFor(x: Exchange, redactor: Redactor): string[] {
+  const { stream, opening, initialized, session: announced, privateSession } = x.conversation;
+  const session = announced ?? privateSession;
+  if (isFirstContact(x) || x.role === 'other' || (!stream && !announced))
+    return [new Script(redactor, undefined).command(x, '-siN', 5)];
+  const script = new Script(redactor, session?.id);
+  const earlier = isOpening(x) ? [] : [stream && opening, initialized];
+  const posts = [...earlier.filter((before) => before && before.n < x.n), x].flatMap((post) =>
+    post ? [script.command(post, '-siN', 5)] : [],
+  );
+  if (!stream) {
+    const greet = opening && script.command(opening, `-s -o /dev/null -w '%header{mcp-session-id}'`, 5);
+    return [...(greet ? [`${SESSION}=$(${greet})`] : []), ...posts];
+  }
+  const name = /^[\w-]+$/.test(session?.name ?? '')
+    ? `${session?.name}=`
+    : session?.place === 'path'
+      ? 'data:.*\\/'
+      : '[Ii][Dd]": *"';
+  return [
+    `${script.command(stream, '-sN', 3)} > stream.txt &`,
+    'sleep 1',
+    ...(session ? [`${SESSION}=$(sed -n 's/.*${name}\\([^&"[:space:]]*\\).*/\\1/p' stream.txt | head -n 1)`] : []),
+    ...posts,
+    'wait; cat stream.txt',
+  ];
+}

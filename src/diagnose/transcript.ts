@@ -1,0 +1,259 @@
+// The trace as lines for people. Floods are folded and old lines dropped, so that it stays small.
+import { objectOr, textOr } from '../protocol/json.ts';
+import type { Block } from '../protocol/sse.ts';
+import {
+  describeEnd,
+  describeMessage,
+  describeRequest,
+  describeResponse,
+  describeResult,
+  words,
+} from '../trace/describe.ts';
+import { changeOf, detailOf, trialsOf } from '../trace/experiments.ts';
+import { isOpening, isSuccess, responseHeader, revisionOf, wasDropped } from '../trace/facts.ts';
+import type { Exchange, Frame, TraceListener } from '../trace/model.ts';
+import type { Trace } from '../trace/trace.ts';
+import type { Change, Header, Purpose, SocketRecord, WireRecord } from '../wire/records.ts';
+import { clip, duration, plural, quote } from '../wire/text.ts';
+
+export interface Entry {
+  /** Milliseconds since the run began. */
+  t: number;
+  exchange?: number;
+  direction: 'sent' | 'received' | 'note';
+  text: string;
+  /** Why the request was sent, if not as a step. */
+  tag?: string;
+  failed?: boolean;
+  /** Shown only on request. */
+  minor?: boolean;
+  headers?: Header[];
+  body?: string;
+}
+
+const [FIRST_KEPT, LAST_KEPT] = [300, 700];
+const LONGEST_BODY = 8192;
+/** Lines that nobody asked for: this many at once, then so many a second. */
+const [BURST, PER_SECOND] = [30, 5];
+const QUIET_PURPOSES: Purpose[] = ['id', 'new-connection', 'era', 'unknown-session'];
+const CHANGE_TAGS: Partial<Record<Change, string>> = {
+  none: 'unchanged',
+  id: 'another id',
+  transport: 'other transport',
+  encoding: 'no gzip',
+  origin: 'no Origin',
+  cookie: 'with the cookie',
+  'no-stream': 'stream closed',
+  'version-header': 'no version header',
+};
+
+function tagOf(x: Exchange): string | undefined {
+  const { intent } = x;
+  if (intent.kind === 'experiment') {
+    const change = CHANGE_TAGS[intent.change] ?? (intent.change === 'revision' && detailOf(x));
+    return change ? `experiment: ${change}` : 'experiment';
+  }
+  if (intent.kind === 'probe')
+    return intent.purpose === 'answer' || intent.purpose === 'close' ? undefined : intent.purpose.replace('-', ' ');
+  if (intent.kind === 'resume') return 'resuming';
+  return revisionOf(x)?.stateless ? 'stateless' : undefined;
+}
+
+function isMinor(x: Exchange): boolean {
+  const { intent, origin } = x;
+  if (intent.kind === 'probe')
+    return QUIET_PURPOSES.includes(intent.purpose) || (intent.purpose === 'answer' && x.role === 'listen');
+  const change = changeOf(x);
+  if (origin && (change === 'none' || change === 'cookie')) return trialsOf(origin, change).indexOf(x) > 1;
+  return false;
+}
+
+function describeSocket({ address, tlsVersion, certificate }: SocketRecord): string {
+  return words(
+    `connected to ${address}`,
+    tlsVersion,
+    certificate && `certificate by ${clip(certificate.issuer, 40)}, until ${certificate.to}`,
+  );
+}
+
+function describeFrame({ message, answers, match, text, isGreeting, via }: Frame): string {
+  if (match === 'foreign') return 'a reply meant for another client (not shown)';
+  if (!message) return `message  ${clip(text, 200)}`;
+  const { method, params } = message;
+  if (method === 'notifications/progress') {
+    const amount = [params.progress, params.total].filter((value) => typeof value === 'number').join('/');
+    return words(`progress ${amount}`, clip(textOr(params.message) ?? '', 200));
+  }
+  if (method === 'notifications/message')
+    return `log ${clip(textOr(params.level) ?? '', 20)}  ${clip(textOr(params.data) ?? JSON.stringify(params.data ?? null), 200)}`;
+  const session = isGreeting && via.conversation.privateSession?.id;
+  const asked = method === 'elicitation/create' && quote(textOr(objectOr(params).message) ?? '', 100);
+  const wanted =
+    answers &&
+    answers.sent?.id !== message.id &&
+    match !== 'exact' &&
+    `(sent as id=${clip(answers.sent?.id ?? '', 60)})`;
+  return words(
+    describeMessage(message),
+    wanted,
+    asked,
+    session && `sessionId=${session}`,
+    answers && describeResult(answers, message.result),
+  );
+}
+
+export class Transcript implements TraceListener {
+  readonly #first: Entry[] = [];
+  #last: Entry[] = [];
+  #dropped = 0;
+  #allowance = BURST;
+  #allowanceAt = 0;
+  #folded = 0;
+  readonly #home?: string;
+  readonly #isListening: boolean;
+
+  /** With `detailed`, entries carry headers and bodies. */
+  constructor(
+    private readonly trace: Trace,
+    private readonly detailed: boolean,
+    private readonly onEntry?: (entry: Entry) => void,
+  ) {
+    this.#home = URL.parse(trace.run.target)?.origin;
+    this.#isListening = trace.run.command === 'connect';
+  }
+
+  entries(): Entry[] {
+    const last = this.#last.slice(-LAST_KEPT);
+    const dropped = this.#dropped + this.#last.length - last.length;
+    const gap: Entry[] =
+      dropped > 0 ? [{ t: last[0]?.t ?? 0, direction: 'note', text: `${plural(dropped, 'line')} left out` }] : [];
+    return [...this.#first, ...gap, ...last];
+  }
+
+  record(record: WireRecord, x: Exchange | undefined): void {
+    if (record.type === 'finish') this.#unfold();
+    if (!x) return;
+    if (record.type === 'request') {
+      this.#add(x, 'sent', describeRequest(x, this.#home), {
+        tag: tagOf(x),
+        headers: record.headers,
+        body: record.body,
+      });
+    } else if (record.type === 'response' && isSuccess(x)) this.#addResponse(x);
+    else if (record.type === 'end') this.#addEnd(x);
+    else if (record.type === 'socket') {
+      this.#add(x, 'note', describeSocket(record), { minor: !this.#isListening || x.n > 1 });
+    } else if (record.type === 'timeout')
+      this.#add(x, 'note', `nothing${x.response ? ' more' : ''} in ${duration(record.ms)}`, { failed: true });
+    else if (record.type === 'repair') this.#add(x, 'note', `repaired: ${record.detail}`);
+    else if (record.type === 'dial') {
+      this.#add(
+        x,
+        'note',
+        `${record.tls ? 'TLS' : 'TCP'} to ${record.host}, port ${record.port}: ${record.open ? 'open' : 'closed'}`,
+        { tag: 'experiment' },
+      );
+    }
+  }
+
+  frame(frame: Frame): void {
+    const { answers, via, match, message, block, text } = frame;
+    if (!answers && !this.#mayShowUnasked()) return;
+    const body = match === 'foreign' ? undefined : (block?.raw ?? text);
+    const failed = Boolean(message?.error || frame.flaw || match === 'type' || match === 'value');
+    const minor = !answers && (frame.flaw === 'in-post' || (via.role === 'message' && isMinor(via)));
+    this.#add(answers ?? via, 'received', describeFrame(frame), { body, failed, ...(!answers && { minor }) });
+  }
+
+  event({ event, raw }: Block, via: Exchange): void {
+    const isEndpoint = event?.event === 'endpoint' && via.stream?.endpoint?.raw === raw && via.conversation.posts === 0;
+    if (!isEndpoint && !this.#mayShowUnasked()) return;
+    const text = event?.data
+      ? words(clip(event.event ?? 'message', 40), clip(event.data, 300))
+      : 'an event without data';
+    this.#add(via, 'received', text, { body: raw, ...(!event?.data && { minor: true }) });
+  }
+
+  keepAlive(comment: string, via: Exchange): void {
+    if (this.#mayShowUnasked())
+      this.#add(via, 'received', `keep-alive  ${clip(comment, 80)}`, { minor: !this.#isListening });
+  }
+
+  #addResponse(x: Exchange): void {
+    const session = isOpening(x) && responseHeader(x, 'mcp-session-id');
+    const isPrelude =
+      x.sent?.kind === 'request' && !session && !(this.#isListening && x.conversation.transport === 'http');
+    const text = words(describeResponse(x), session && `Mcp-Session-Id: ${session}`);
+    this.#add(x, 'received', text, { headers: x.response?.headers, ...(isPrelude && { minor: true }) });
+  }
+
+  #addEnd(x: Exchange): void {
+    if (x.response && !isSuccess(x)) {
+      const isExpected = x.role === 'listen' && x.response.status === 405;
+      const text = isExpected ? '405  the server offers no stream' : describeResponse(x);
+      this.#add(x, 'received', text, {
+        headers: x.response.headers,
+        body: x.excerpt,
+        failed: !isExpected && x.response.status >= 400,
+      });
+    } else if (x.end?.error || (wasDropped(x) && x.format === 'stream' && !x.reply)) {
+      this.#unfold();
+      this.#add(x, 'note', describeEnd(x), { failed: x.end?.error !== undefined });
+    } else if (x.format === 'document' && x.reply?.via !== x && !x.candidate) {
+      const isAcknowledgement = x.role === 'other' || x.conversation.stream?.stream !== undefined;
+      this.#add(x, 'received', `body  ${quote(x.excerpt, 100)}`, {
+        body: x.excerpt,
+        ...(isAcknowledgement && { minor: true }),
+      });
+    }
+  }
+
+  #mayShowUnasked(): boolean {
+    const { now } = this.trace;
+    this.#allowance = Math.min(BURST, this.#allowance + ((now - this.#allowanceAt) * PER_SECOND) / 1000);
+    this.#allowanceAt = now;
+    if (this.#allowance < 1) {
+      this.#folded++;
+      return false;
+    }
+    this.#allowance--;
+    this.#unfold();
+    return true;
+  }
+
+  #unfold(): void {
+    if (this.#folded > 0)
+      this.#push({
+        t: Math.round(this.trace.now),
+        direction: 'note',
+        text: `${plural(this.#folded, 'more event')}, not shown`,
+      });
+    this.#folded = 0;
+  }
+
+  #add(
+    x: Exchange,
+    direction: Entry['direction'],
+    text: string,
+    { headers, body, tag, failed, minor }: Partial<Entry> = {},
+  ): void {
+    const entry: Entry = { t: Math.round(this.trace.now * 10) / 10, exchange: x.n, direction, text };
+    if (tag) entry.tag = tag;
+    if (failed) entry.failed = true;
+    if (minor ?? isMinor(x)) entry.minor = true;
+    if (headers && (this.detailed || (this.#isListening && direction === 'received' && x.n === 1)))
+      entry.headers = headers;
+    // Copied, because a slice would keep the whole of a large body alive.
+    if (body && this.detailed) entry.body = Buffer.from(clip(body, LONGEST_BODY)).toString();
+    this.#push(entry);
+  }
+
+  #push(entry: Entry): void {
+    (this.#first.length < FIRST_KEPT ? this.#first : this.#last).push(entry);
+    if (this.#last.length >= 2 * LAST_KEPT) {
+      this.#last = this.#last.slice(LAST_KEPT);
+      this.#dropped += LAST_KEPT;
+    }
+    this.onEntry?.(entry);
+  }
+}

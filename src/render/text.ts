@@ -1,0 +1,188 @@
+// The report, for a terminal.
+import type { Finding, Report } from '../diagnose/report.ts';
+import type { Timings } from '../diagnose/summary.ts';
+import type { ClientVerdict } from '../diagnose/verdicts.ts';
+import { CLIENTS, clientNamed } from '../protocol/clients.ts';
+import { TRANSPORT_NAMES } from '../protocol/revisions.ts';
+import type { Evidence } from '../rules/rule.ts';
+import { clip, duration, plural } from '../wire/text.ts';
+import { visible } from './escape.ts';
+import { labelled, type Style, severityColor, wrap } from './style.ts';
+
+const MOST_TOOLS = 20;
+const MILESTONE_MARKS = { passed: '✓', failed: '✗', 'not checked': '?' } as const;
+
+/** A release number means something to a reader; the commit that was read does not. */
+export const clientLabel = ({ label, version }: { label: string; version: string }): string =>
+  version.includes('.') ? `${label} ${version}` : label;
+
+function evidenceLines(
+  { exchange, text, mark, label }: Evidence,
+  previous: number | undefined,
+  { color, width }: Style,
+): string[] {
+  const margin = (number = ''): string => color.dim(`${number.padStart(4)} │ `);
+  const room = width - 7;
+  const whole = visible(text);
+  const at = mark ? whole.indexOf(visible(mark)) : -1;
+  const length = Math.min(visible(mark ?? '').length, room - 2);
+  const skipped = at + length >= room ? at + length - room + 2 : 0;
+  const shown = clip(
+    skipped > 0 ? `…${whole.slice(skipped + 1)}` : whole,
+    mark || !/^[←→]/.test(text) ? room - 1 : 2 * room,
+  );
+  const first = margin(exchange !== undefined && exchange !== previous ? `#${exchange}` : '') + shown;
+  if (at < 0) return [first];
+  const [indent, carets, name] = [at - skipped, '^'.repeat(length), label ?? ''];
+  const fitsAfter = indent + length + name.length < room || indent <= name.length;
+  return [
+    first,
+    margin() +
+      color.red(
+        fitsAfter ? `${' '.repeat(indent)}${carets} ${name}`.trimEnd() : `${name.padStart(indent - 1)} ${carets}`,
+      ),
+  ];
+}
+
+export function brokenClients({ breaks }: Finding): string {
+  const known = CLIENTS.filter(({ basis }) => basis === 'reported').every(({ name }) => breaks.includes(name));
+  return known
+    ? 'every client'
+    : breaks
+        .flatMap((name) => clientNamed(name) ?? [])
+        .map(clientLabel)
+        .join(', ');
+}
+
+/** The parts of a finding that are prose, in the order in which every format shows them. */
+export const partsOf = (finding: Finding): [label: string, text: string][] =>
+  Object.entries({
+    [finding.confirmed ? 'Why' : 'Likely']: finding.why,
+    Tested: finding.tested ?? '',
+    Seen: finding.count > 1 ? plural(finding.count, 'time') : '',
+    Symptoms: finding.symptoms.join('\n'),
+    Fix: finding.fix,
+    Breaks: brokenClients(finding),
+  }).filter(([, text]) => text);
+
+export function findingLines(finding: Finding, style: Style): string[] {
+  const { severity, title, rule, evidence, curl } = finding;
+  const { color, width, verbose } = style;
+  const indent = severity.length + 2;
+  const titles = wrap(title.replaceAll('\n', ' '), width - indent);
+  const gap = width - indent - (titles.at(-1)?.length ?? 0) - rule.length;
+  const heading = titles.map(
+    (text, i) => (i === 0 ? `${severityColor(style, severity)(severity)}  ` : ' '.repeat(indent)) + color.bold(text),
+  );
+  if (gap >= 2) heading[heading.length - 1] += ' '.repeat(gap) + color.dim(rule);
+  else heading.push(color.dim(rule.padStart(width)));
+  const replay = verbose
+    ? curl.map((command) => `  ${command}`).join('\n')
+    : severity === 'error' && curl.length > 0 && '--verbose prints the curl commands.';
+  return [
+    ...heading,
+    '',
+    ...evidence.flatMap((each, i) => evidenceLines(each, evidence[i - 1]?.exchange, style)),
+    '',
+    ...partsOf(finding).flatMap(([label, text]) => labelled(style, label, text)),
+    ...labelled(style, 'Replay', replay || ''),
+    '',
+  ];
+}
+
+/** No-break spaces hold each figure to its name when the line wraps. */
+const unbroken = (text: string): string => text.replaceAll(' ', '\ue000');
+
+function timingText({ dns, connect, tls, firstByte, endpoint, replies }: Timings): string {
+  const phases = Object.entries({ DNS: dns, connect, TLS: tls, 'first byte': firstByte, endpoint });
+  const all = [...phases, ...replies.slice(0, 6).map(({ method, ms }) => [method, ms] as const)];
+  return all.flatMap(([name, ms]) => (ms === undefined ? [] : unbroken(`${name} ${duration(ms)}`))).join(', ');
+}
+
+function clientText(clients: ClientVerdict[]): string {
+  const named = (verdicts: ClientVerdict[]): string =>
+    verdicts.map((verdict) => unbroken(clientLabel(verdict))).join(', ');
+  const having = (outcome: string): ClientVerdict[] => clients.filter((verdict) => verdict.outcome === outcome);
+  const [works, unknown] = [having('works'), having('unknown')];
+  if (works.length === 0) return '';
+  if (works.length === clients.length) return `all ${clients.length} known clients should work`;
+  const reasonOf = ({ hangs, because }: ClientVerdict): string => `${hangs ? 'hangs' : 'breaks'} (${because})`;
+  const reasons = [...new Set(having('breaks').map(reasonOf))];
+  const broken = reasons.map(
+    (reason) => `${reason}: ${named(having('breaks').filter((verdict) => reasonOf(verdict) === reason))}`,
+  );
+  const working = unknown.length === 0 ? `the other ${works.length} should work` : `works: ${named(works)}`;
+  return [...broken, working, unknown.length > 0 && `unknown: ${named(unknown)}`].filter(Boolean).join('\n');
+}
+
+function toolText({ tools }: Report, { verbose, width }: Style): string {
+  if (!tools) return '';
+  const shown = verbose ? tools : tools.slice(0, MOST_TOOLS);
+  const lines = shown.map((tool) => clip(visible(`${tool.name}(${tool.arguments})`), verbose ? 700 : 2 * (width - 12)));
+  const rest = tools.length - shown.length;
+  return [...lines, ...(rest > 0 ? [`and ${rest} more; --verbose lists them all`] : [])].join('\n') || 'none';
+}
+
+export function serverText({ server, transport, protocolVersion }: Report): string {
+  const name = server && visible(`${server.name} ${server.version}`.trim());
+  return [
+    name,
+    transport && TRANSPORT_NAMES[transport],
+    protocolVersion && `revision ${visible(clip(protocolVersion, 40))}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** The facts of a run that every format shows beside the findings. */
+export function factsOf(report: Report, style: Style): [label: string, text: string][] {
+  const { session, checked, notChecked, ignored, command } = report;
+  const path = session && [
+    `${visible(session.id)} came in ${session.announced}`,
+    session.used && `went back in ${session.used}`,
+    session.closed && `was closed (${session.closed})`,
+  ];
+  const isAboutClients = command !== 'call' && command !== 'request' && command !== 'login';
+  return Object.entries({
+    Server: serverText(report),
+    Session: path?.filter(Boolean).join(', ') ?? '',
+    Timing: timingText(report.timings),
+    Probes: checked.join('; '),
+    Untested: notChecked.join('; '),
+    Ignored: ignored.join(', '),
+    Clients:
+      isAboutClients || report.findings.some(({ breaks }) => breaks.length > 0) ? clientText(report.clients) : '',
+    Tools: toolText(report, style),
+  }).filter(([, text]) => text);
+}
+
+export const withSpaces = (text: string): string => text.replaceAll('\ue000', ' ');
+
+export const milestoneText = ({ milestones }: Report): string[] =>
+  Object.entries(milestones).map(([name, state]) => `${MILESTONE_MARKS[state]} ${name}`);
+
+export function verdictLines(ok: boolean, verdict: string, { color, width }: Style): string[] {
+  const word = ok ? color.green.bold('PASS') : color.red.bold('FAIL');
+  return wrap(verdict, width - 6).map((line, i) => (i === 0 ? `${word}  ${line}` : `      ${line}`));
+}
+
+/** With `quiet`, only the findings that matter and the verdict. */
+export function reportLines(report: Report, style: Style, quiet = false): string[] {
+  const { color } = style;
+  const findings = report.findings
+    .filter(({ severity }) => !quiet || severity !== 'note')
+    .flatMap((finding) => findingLines(finding, style));
+  const verdict = verdictLines(report.ok, report.verdict, style);
+  if (quiet) return [...findings, ...verdict];
+  const facts = factsOf(report, style).flatMap(([label, text]) => labelled(style, label, text).map(withSpaces));
+  const paint = (text: string): string =>
+    (text[0] === '✓' ? color.green : text[0] === '✗' ? color.red : color.dim)(text);
+  return [
+    '',
+    ...facts,
+    ...(facts.length > 0 ? [''] : []),
+    ...findings,
+    milestoneText(report).map(paint).join('  '),
+    ...verdict,
+  ];
+}

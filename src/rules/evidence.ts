@@ -1,0 +1,47 @@
+import { linesOf } from '../protocol/sse.ts';
+import { describeOutcome, describeRequest } from '../trace/describe.ts';
+import type { Exchange, Frame } from '../trace/model.ts';
+import { clip } from '../wire/text.ts';
+import type { Evidence } from './rule.ts';
+
+const LONGEST_LINE = 400;
+const MOST_LINES = 5;
+
+export const sent = (x: Exchange, mark?: string, label?: string): Evidence => ({
+  exchange: x.n,
+  text: `→ ${describeRequest(x)}`,
+  mark,
+  label,
+});
+export const outcome = (x: Exchange): Evidence => ({ exchange: x.n, text: `← ${describeOutcome(x)}` });
+
+export const exchanges = (...all: (Exchange | undefined)[]): Evidence[] =>
+  all.flatMap((x) => (x ? [sent(x), outcome(x)] : []));
+
+export const line = (x: Exchange | undefined, text: string, mark?: string, label?: string): Evidence => ({
+  exchange: x?.n,
+  text: clip(text, LONGEST_LINE),
+  mark,
+  label,
+});
+
+/** The lines of raw stream text, pointing at the first that `pattern` matches. */
+export function rawLines(x: Exchange, raw: string, pattern?: RegExp, label?: string): Evidence[] {
+  const lines = linesOf(raw.slice(0, 20 * LONGEST_LINE))
+    .slice(0, MOST_LINES)
+    .map((text) => line(x, text));
+  const marked = lines.find(({ text }) => pattern?.test(text));
+  if (marked) Object.assign(marked, { mark: pattern?.exec(marked.text)?.[0], label });
+  return lines;
+}
+
+export const frameLines = (frame: Frame, pattern?: RegExp, label?: string): Evidence[] =>
+  rawLines(frame.via, frame.block?.raw ?? frame.text, pattern, label);
+
+export const responseHeaders = (x: Exchange, name: RegExp): Evidence[] =>
+  (x.response?.headers ?? [])
+    .filter(([key]) => name.test(key))
+    .slice(0, MOST_LINES)
+    .map(([key, value]) => line(x, `${key}: ${value}`));
+
+export const ref = (x: Exchange): string => `#${x.n}`;

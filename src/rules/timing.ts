@@ -1,0 +1,174 @@
+import { subjectOf } from '../trace/describe.ts';
+import { recoveryOf, relapseOf, trialsOf, wasTurnedAway } from '../trace/experiments.ts';
+import { channelOf, failureOf, isFirstContact, isOpening, latencyOf, statusOf } from '../trace/facts.ts';
+import type { Exchange } from '../trace/model.ts';
+import { duration } from '../wire/text.ts';
+import { exchanges, rawLines, ref } from './evidence.ts';
+import type { Hit, Rule } from './rule.ts';
+
+const base = { severity: 'error', milestone: 'handshake', blames: 'server' } as const;
+/** Half of the 10 s that Codex allows a server to start in, and three quarters of the usual 60 s for a call. */
+const SLOW_STEP_MS = 5000;
+const SLOW_CALL_MS = 45_000;
+const NOTICEABLE_WAIT_MS = 2000;
+
+/** The step failed at first, worked unchanged after a while, and kept working. */
+function race(x: Exchange, since: number, event: string): Hit | undefined {
+  const recovery = recoveryOf(x);
+  if (!recovery || relapseOf(x) || statusOf(x) === 429) return undefined;
+  const lastRefused = [x, ...trialsOf(x, 'none')].findLast(({ n }) => n < recovery.n) ?? x;
+  const after = (trial: Exchange): string => duration(Math.max(0, trial.request.t - since));
+  return {
+    title: `${subjectOf(x)} is ${x.timeout ? 'lost' : 'refused'} straight after ${event}`,
+    evidence: exchanges(x, recovery),
+    proven: true,
+    tested: `It failed ${after(lastRefused)} after ${event} (${ref(lastRefused)}), and worked unchanged after ${after(recovery)} (${ref(recovery)}).`,
+  };
+}
+
+const sessionRace: Rule = {
+  ...base,
+  id: 'timing/session-race',
+  summary: 'A POST straight after the session is announced is refused',
+  why: 'The server announces the session before it has stored it. Clients post at once; a person with curl is slow enough never to see this.',
+  fix: 'Store the session, and wait for that to finish, before announcing it.',
+  errors: ['Session not found', 'Invalid session ID', 'Could not find session', 'No transport found for sessionId'],
+  failure(x) {
+    const { stream, opening } = x.conversation;
+    if (isFirstContact(x) || x.before.accepted > 0) return;
+    return race(
+      x,
+      stream?.stream?.endpoint?.t ?? opening?.activeAt ?? 0,
+      stream ? 'the endpoint event' : 'the reply to initialize',
+    );
+  },
+};
+
+const initRace: Rule = {
+  ...base,
+  id: 'timing/init-race',
+  summary: 'A request straight after initialized is refused as too early',
+  why: 'The server acknowledges notifications/initialized before it has acted on it, and clients send their first request at once.',
+  fix: 'Mark the session as ready before answering the notification with 202, or queue the requests that come in between.',
+  errors: [
+    'Received request before initialization was complete',
+    'Invalid request parameters',
+    'is invalid during session initialization',
+    'Server not initialized',
+  ],
+  failure(x) {
+    const { initialized } = x.conversation;
+    if (x.sent?.kind === 'notification' && x.before.accepted > 0 && wasTurnedAway(x))
+      return race(x, x.request.t, 'the reply to initialize');
+    return (
+      x.before.requestsSinceReady === 0 &&
+      x.sent?.method !== 'tools/call' &&
+      race(x, initialized?.request.t ?? 0, 'initialized')
+    );
+  },
+};
+
+const noReply: Rule = {
+  ...base,
+  id: 'timing/no-reply',
+  milestone: 'replies',
+  lastResort: true,
+  summary: 'A request is accepted, and never answered',
+  why: 'The request arrived, and no reply to it came back.',
+  fix: "Look in the server's log for a handler that hangs or throws, and check that the reply is written to this session's stream and flushed. If it is only slow, raise --timeout or --call-timeout.",
+  errors: [
+    'Request timed out',
+    'MCP error -32001',
+    'Connection timed out',
+    'Timed out while waiting for response',
+    'context deadline exceeded',
+  ],
+  failure(x) {
+    const isEmpty = failureOf(x) === 'unreadable' && x.sent?.kind === 'request';
+    if (failureOf(x) !== 'silence' && !isEmpty) return;
+    const [other] = trialsOf(x, 'other-request');
+    const later = recoveryOf(x);
+    const channel = channelOf(x);
+    const others =
+      other &&
+      (other.reply
+        ? `The server still answers a ping (${ref(other)}), so this one handler hangs.`
+        : `A ping got no quick answer either (${ref(other)}).`);
+    const leftover = channel.stream?.reader.unfinished;
+    const isEmptyOnHttp = isEmpty && !x.garbled && !x.conversation.stream;
+    return {
+      title: x.timeout
+        ? `${subjectOf(x)} gets no reply in ${duration(x.timeout.ms)}`
+        : `${subjectOf(x)} gets ${statusOf(x)}, and no reply`,
+      evidence: [...exchanges(x), ...(leftover ? rawLines(channel, leftover) : [])],
+      tested: later ? `The same request was answered later (${ref(later)}), as after a cold start.` : others,
+      why: isEmptyOnHttp
+        ? "On Streamable HTTP, the reply to a request belongs in the POST's own response. 202 is for notifications."
+        : undefined,
+      fix: isEmptyOnHttp ? 'Answer the POST with 200 and the JSON-RPC reply.' : undefined,
+      symptom: 'silence',
+      unless: () => x.reply !== undefined,
+    };
+  },
+  exchange(x, { run, now }) {
+    const isWaiting =
+      x.role === 'stream'
+        ? !x.stream?.endpoint
+        : x.sent?.kind === 'request' && !x.reply && !x.cancelled && !x.stream?.events;
+    const waited = now - x.request.t;
+    if (run.source !== 'proxy' || !isWaiting || failureOf(x) || waited < NOTICEABLE_WAIT_MS) return;
+    return {
+      title: `${subjectOf(x)} was still unanswered after ${duration(waited)}`,
+      severity: 'warning',
+      guess: true,
+      symptom: 'silence',
+    };
+  },
+};
+
+const slow: Rule = {
+  ...base,
+  id: 'timing/slow',
+  severity: 'warning',
+  milestone: undefined,
+  summary: "A step comes near a real client's time limit, or passes your budget",
+  why: 'Codex gives a server 10 s to start, and most clients give a call 60 s. Under load or on a cold start, this step will miss that.',
+  fix: 'Do slow work after the handshake and not during it, keep an instance warm, and send progress notifications during long calls.',
+  errors: ['Request timed out', 'MCP error -32001', 'request timed out after', 'Connection timed out'],
+  exchange(x, { run, isWatching }) {
+    const took = latencyOf(x);
+    const isCall = !isOpening(x) && x.sent?.method !== 'tools/list' && x.sent?.kind === 'request';
+    if (took === undefined || x.intent.kind !== 'step' || x.dismissed || x.sent?.method === 'subscriptions/listen')
+      return;
+    if (x.role !== 'stream' && x.role !== 'message') return;
+    const title = `${subjectOf(x)} took ${duration(took)}`;
+    const budget = isCall ? run.budgets?.call : undefined;
+    if (budget && took > budget)
+      return { title: `${title}, over its budget of ${duration(budget)}`, severity: 'error', variant: 'call' };
+    const wasTooLate = x.timeout && !isWatching && (x.reply?.t ?? x.stream?.endpoint?.t ?? 0) > x.timeout.t;
+    if (wasTooLate)
+      return {
+        title: `${title}, past the deadline of ${duration(x.timeout?.ms ?? 0)}`,
+        severity: 'error',
+        variant: 'late',
+      };
+    const isSlow = isCall ? took >= SLOW_CALL_MS && !x.progressAt : took >= SLOW_STEP_MS;
+    return isSlow && { title };
+  },
+  run({ run, exchanges: all }) {
+    const budget = run.budgets?.handshake;
+    const steps = [...all.values()].filter((x) => x.intent.kind === 'step');
+    const end = steps.findIndex((x) => x.sent?.method === 'tools/list');
+    const last = end >= 0 ? steps[end] : steps.findLast(({ sent }) => sent?.method !== 'tools/call');
+    const took = last ? last.request.t + (latencyOf(last) ?? 0) - (steps[0]?.request.t ?? 0) : 0;
+    if (!budget || took <= budget) return;
+    return {
+      title: `The handshake took ${duration(took)}, over its budget of ${duration(budget)}`,
+      severity: 'error',
+      variant: 'handshake',
+      evidence: exchanges(last),
+    };
+  },
+};
+
+export const timingRules: Rule[] = [sessionRace, initRace, noReply, slow];
