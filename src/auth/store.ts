@@ -1,0 +1,61 @@
+// Sign-ins on disk: a file for each server, holding the tokens with the resource and the issuer that they belong to.
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { onFile } from '../config/input.ts';
+import { readState, statePath } from '../config/state.ts';
+import { fingerprint } from '../wire/text.ts';
+
+export interface OAuthClient {
+  id: string;
+  secret?: string;
+  /** How it authenticates at the token endpoint. */
+  method?: string;
+}
+
+export interface SignIn {
+  version: 1;
+  /** The origin of the MCP server, and a fingerprint of its path, which may hold a secret. */
+  server: string;
+  resource: string;
+  issuer: string;
+  tokenEndpoint: string;
+  client: OAuthClient;
+  accessToken: string;
+  refreshToken?: string;
+  /** Milliseconds since 1970. */
+  expiresAt?: number;
+  scope?: string;
+}
+
+export const serverKey = (url: URL): string => `${url.origin} ${fingerprint(url.pathname.replace(/\/$/, ''))}`;
+const pathFor = (url: URL): string => statePath('sign-ins', serverKey(url));
+
+export const isSignedIn = (url: URL): boolean => existsSync(pathFor(url));
+
+export function loadSignIn(url: URL): SignIn | undefined {
+  const stored = readState(pathFor(url));
+  const isWhole =
+    ['resource', 'issuer', 'tokenEndpoint', 'accessToken'].every((key) => typeof stored[key] === 'string') &&
+    stored.client;
+  return stored.version === 1 && stored.server === serverKey(url) && isWhole
+    ? (stored as unknown as SignIn)
+    : undefined;
+}
+
+export async function saveSignIn(url: URL, signIn: SignIn): Promise<void> {
+  const { default: writeAtomically } = await import('write-file-atomic');
+  const path = pathFor(url);
+  onFile('write', path, () => {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeAtomically.sync(path, JSON.stringify(signIn, null, 2), { mode: 0o600 });
+  });
+}
+
+export const forgetSignIn = (url: URL): void =>
+  onFile('remove', pathFor(url), () => rmSync(pathFor(url), { force: true }));
+
+/** The client that the environment names for unattended runs. */
+export function machineClient(): OAuthClient | undefined {
+  const { SSE_DOCTOR_CLIENT_ID: id, SSE_DOCTOR_CLIENT_SECRET: secret } = process.env;
+  return id && secret ? { id: id.trim(), secret: secret.trim() } : undefined;
+}

@@ -1,0 +1,152 @@
+// sse-doctor.json: its JSON Schema, and the expectations that it adds to an entry.
+import type { Expectations } from '../probes/expectations.ts';
+import { CLIENT_NAMES } from '../protocol/clients.ts';
+import { isObject, type JsonObject, objectOr, rawAt, rawMembers, textOr, textsIn, valueAt } from '../protocol/json.ts';
+import { didYouMean } from '../protocol/nearest.ts';
+import { REVISIONS } from '../protocol/revisions.ts';
+import { type Violation, violationsOf } from '../protocol/schema.ts';
+import { RULE_IDS } from '../rules/index.ts';
+import type { RunRecord } from '../wire/records.ts';
+import { quote } from '../wire/text.ts';
+import { UsageError } from './input.ts';
+import { durationOf, type Target } from './target.ts';
+
+const text = (description: string) => ({ type: 'string', description });
+const list = (items: object, description: string) => ({ type: 'array', items, description });
+const time = (description: string) => ({
+  type: 'string',
+  pattern: '^[0-9.]+ ?(ms|s|m|h)$',
+  description: `${description}, such as "500ms" or "2s".`,
+});
+const only = (properties: JsonObject, more?: object) => ({
+  type: 'object',
+  properties,
+  additionalProperties: false,
+  ...more,
+});
+const phrase = { type: 'string', minLength: 1 };
+
+const CALL = only(
+  {
+    tool: text('The tool to call, once.'),
+    arguments: { type: 'object', description: 'Its arguments.' },
+    contains: { ...phrase, type: ['string', 'array'], items: phrase, description: 'Text that the result must hold.' },
+    error: {
+      type: ['boolean', 'string'],
+      description: 'The call must fail; if this is text, with that text in its message.',
+    },
+  },
+  { required: ['tool'] },
+);
+
+const EXPECTATIONS = {
+  tools: list({ type: 'string' }, 'Names of tools that must exist.'),
+  calls: list(CALL, 'Tool calls to make, in order.'),
+  budgets: only({
+    handshake: time('The most that the handshake may take'),
+    call: time('The most that each call may take'),
+  }),
+  clients: list({ enum: CLIENT_NAMES }, 'Clients that must work.'),
+  ignore: list({ enum: RULE_IDS }, 'Rules to leave out.'),
+};
+
+const SERVER = only({
+  url: text("The server's URL."),
+  type: {
+    enum: ['auto', 'sse', 'http', 'streamable-http', 'streamableHttp', 'stdio'],
+    description: 'The transport; found by trying, if left out.',
+  },
+  headers: { type: 'object', additionalProperties: { type: 'string' }, description: 'Headers for this server alone.' },
+  protocol: { enum: REVISIONS.map(({ name }) => name), description: 'The revision to offer.' },
+  timeout: time('The deadline for each handshake step'),
+  callTimeout: time('The deadline for each call'),
+  ...EXPECTATIONS,
+  disabled: { type: 'boolean', description: 'Lists the server as skipped.' },
+  description: text('A note for people.'),
+  command: text('Marks a stdio server, which is skipped. It is never run.'),
+  args: { type: 'array' },
+  env: { type: 'object' },
+});
+
+export const SCHEMA = {
+  $schema: 'http://json-schema.org/draft-07/schema#',
+  title: 'sse-doctor.json',
+  ...only(
+    { $schema: { type: 'string' }, mcpServers: { type: 'object', additionalProperties: SERVER } },
+    { required: ['mcpServers'] },
+  ),
+};
+
+/** Whether a file of no known client means to use expectations, even with a mistyped key. */
+export function hasExpectations(root: JsonObject): boolean {
+  const keys = Object.values(objectOr(root.mcpServers)).flatMap((entry) => Object.keys(objectOr(entry)));
+  return keys.some(
+    (key) =>
+      !/^(?:args|auth|oauth|url|type|cwd|env|clientId)$|.Tools$/.test(key) &&
+      didYouMean(key, Object.keys(EXPECTATIONS)) !== '',
+  );
+}
+
+function schemaAt(path: string[]): JsonObject {
+  return path.reduce<JsonObject>(
+    (schema, key) => objectOr(valueAt(schema, ['properties', key]) ?? schema.items ?? schema.additionalProperties),
+    SCHEMA,
+  );
+}
+
+function explained({ path, keyword, message }: Violation, root: JsonObject): string {
+  const where = (keys: string[]): string => keys.join('.') || 'the file';
+  if (keyword === 'false') {
+    const known = Object.keys(objectOr(schemaAt(path.slice(0, -1)).properties));
+    return `${where(path.slice(0, -1))} has the unknown key ${quote(path.at(-1), 60)}.${didYouMean(path.at(-1) ?? '', known) || ` The keys are ${known.join(', ')}.`}`;
+  }
+  if (schemaAt(path).pattern) return `${where(path)} must be a duration, such as "500ms" or "2s".`;
+  if (keyword !== 'enum') return `${where(path)} ${message}.`;
+  const value = path.reduce<unknown>((parent, key) => (parent as JsonObject)[key], root);
+  const names = textsIn(schemaAt(path).enum);
+  return `${where(path)} cannot be ${quote(JSON.stringify(value).replace(/^"|"$/g, ''), 60)}.${didYouMean(String(value), names) || (names.length < 20 ? ` Use one of ${names.join(', ')}.` : '')}`;
+}
+
+export function validate(root: JsonObject, file: string): void {
+  for (const entry of Object.values(objectOr(root.mcpServers))) {
+    if (isObject(entry) && /^(?:sse|http|auto)$/i.test(String(entry.type)))
+      entry.type = String(entry.type).toLowerCase();
+  }
+  const violations = violationsOf(SCHEMA, root).sort(
+    (a, b) => Number(b.keyword === 'false') - Number(a.keyword === 'false'),
+  );
+  if (violations.length > 0)
+    throw new UsageError(
+      violations
+        .slice(0, 10)
+        .map((violation) => `${file}: ${explained(violation, root)}`)
+        .join('\n'),
+    );
+}
+
+export interface Extras
+  extends Expectations,
+    Pick<RunRecord, 'budgets' | 'clients'>,
+    Pick<Target, 'timeout' | 'callTimeout' | 'protocol'> {
+  ignore: string[];
+}
+
+/** `json` is the entry's own text, from which the arguments are taken as they were written. */
+export function extrasOf(entry: JsonObject, json: string): Extras {
+  const duration = (value: unknown): number | undefined => (typeof value === 'string' ? durationOf(value) : undefined);
+  const budgets = objectOr(entry.budgets);
+  const calls = [...rawMembers(rawAt(json, ['calls']) ?? '[]').values()].map((callJson) => {
+    const { tool, contains, error } = JSON.parse(callJson);
+    return { name: tool, args: rawAt(callJson, ['arguments']) ?? '{}', contains: textsIn(contains), error };
+  });
+  return {
+    tools: textsIn(entry.tools),
+    calls,
+    budgets: { handshake: duration(budgets.handshake), call: duration(budgets.call) },
+    clients: textsIn(entry.clients),
+    ignore: textsIn(entry.ignore),
+    timeout: duration(entry.timeout),
+    callTimeout: duration(entry.callTimeout),
+    protocol: textOr(entry.protocol),
+  };
+}

@@ -1,0 +1,72 @@
+// Puts the id that the client sent back into a reply, and leaves every other byte alone.
+import { memberSpans, rawAt, type Span } from '../protocol/json.ts';
+import { isStringId, otherTypeOf } from '../protocol/jsonrpc.ts';
+import type { Conversation, Exchange } from '../trace/model.ts';
+import { remember } from '../wire/text.ts';
+
+const MOST_OUTSTANDING = 10_000;
+
+/** Bodies are handled as Latin-1, in which every byte is a character and survives. */
+const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+
+export interface IdChange {
+  span: Span;
+  from: string;
+  to: string;
+}
+
+export class IdMender {
+  readonly #outstanding = new WeakMap<Conversation, Map<string, true>>();
+
+  constructor(
+    private readonly restores: boolean,
+    private readonly makesStrings: boolean,
+  ) {}
+
+  noteRequest({ sent, conversation }: Exchange): void {
+    if (sent?.kind !== 'request') return;
+    const ids = this.#outstanding.get(conversation) ?? new Map();
+    this.#outstanding.set(conversation, ids);
+    remember(ids, asBytes(rawAt(sent.text, ['id']) ?? ''), true, MOST_OUTSTANDING);
+  }
+
+  /** How the id in this JSON must change, if it is a reply. */
+  changeFor(json: string, via: Exchange): IdChange | undefined {
+    let members: Map<string, Span>;
+    try {
+      members = memberSpans(json);
+    } catch {
+      return undefined;
+    }
+    const span = members.get('id');
+    if (!span || members.has('method') || !(members.has('result') || members.has('error'))) return undefined;
+    const from = json.slice(...span);
+    const sent = this.#sentIdFor(from, via);
+    const restored = (this.restores && sent) || from;
+    const to = this.makesStrings && !isStringId(restored) && restored !== 'null' ? otherTypeOf(restored) : restored;
+    return to === from ? undefined : { span, from, to };
+  }
+
+  #sentIdFor(id: string, { conversation, sent, role }: Exchange): string | undefined {
+    const ids = this.#outstanding.get(conversation) ?? new Map<string, true>();
+    const own = role === 'message' && sent?.kind === 'request' && asBytes(rawAt(sent.text, ['id']) ?? '');
+    const unquoted = (text: string): number => Number(isStringId(text) ? otherTypeOf(text) : text);
+    // A server that never echoes an id can only mean the one request that is waiting.
+    const sole = ids.size === 1 && (id === 'null' || !conversation.echoesIds) && [...ids.keys()][0];
+    const found =
+      own ||
+      [id, otherTypeOf(id)].find((each) => ids.has(each)) ||
+      [...ids.keys()].find((each) => unquoted(each) === unquoted(id)) ||
+      sole;
+    if (found) ids.delete(found);
+    return found || undefined;
+  }
+}
+
+/** Replaces a span of an event's data in the event's raw text, whose data may be spread over several lines. */
+export function spliceData(raw: string, data: string, [start, end]: Span, text: string): string {
+  const before = data.slice(0, start).split('\n');
+  const field = [...raw.matchAll(/(?<=^|[\r\n])(?:\xef\xbb\xbf)?data(?:: ?|(?=[\r\n]))/g)][before.length - 1];
+  const at = (field?.index ?? 0) + (field?.[0].length ?? 0) + (before.at(-1)?.length ?? 0);
+  return raw.slice(0, at) + text + raw.slice(at + end - start);
+}

@@ -1,0 +1,154 @@
+// Changes to a response's body on its way to the client.
+import { looksLikeUrl, readEndpoint, sessionInside, urlInside } from '../protocol/endpoint.ts';
+import { tryParse } from '../protocol/json.ts';
+import { type Block, SseReader } from '../protocol/sse.ts';
+import type { Exchange } from '../trace/model.ts';
+import type { RepairRecord } from '../wire/records.ts';
+import { type IdMender, spliceData } from './ids.ts';
+
+export interface Rewriting {
+  x: Exchange;
+  /** The proxy's origin and the stream's path, as the client sees them. */
+  origin: string;
+  path: string;
+  repairs: boolean;
+  ids?: IdMender;
+  /** Past this length a message is passed on as it is. */
+  limit: number;
+  note(repair: RepairRecord['repair'], detail: string): void;
+  /** The client was given an endpoint for this privately announced session. */
+  adoptSession(id: string): void;
+}
+
+export interface Rewriter {
+  write(bytes: Buffer): void;
+  end(): void;
+}
+
+/** How long a greeting waits for the endpoint, and half an event for its other half. */
+export const HOLD_MS = 250;
+
+type Send = (text: string) => void;
+
+function withRestoredId(
+  json: string,
+  { x, ids, note }: Rewriting,
+  splice: (span: [number, number], id: string) => string,
+): string | undefined {
+  const change = ids?.changeFor(json, x);
+  if (!change) return undefined;
+  note('id', Buffer.from(`id ${change.from.slice(0, 60)} to ${change.to.slice(0, 60)}`, 'latin1').toString());
+  return splice(change.span, change.to);
+}
+
+export class DocumentRewriter implements Rewriter {
+  #held: string | undefined = '';
+
+  constructor(
+    private readonly context: Rewriting,
+    private readonly send: Send,
+  ) {}
+
+  write(bytes: Buffer): void {
+    const text = (this.#held ?? '') + bytes.toString('latin1');
+    const isHeld = this.#held !== undefined && text.length <= this.context.limit;
+    this.#held = isHeld ? text : undefined;
+    if (!isHeld) this.send(text);
+  }
+
+  end(): void {
+    const json = this.#held ?? '';
+    this.send(
+      withRestoredId(json, this.context, ([start, end], id) => json.slice(0, start) + id + json.slice(end)) ?? json,
+    );
+  }
+}
+
+export class StreamRewriter implements Rewriter {
+  readonly #reader = new SseReader({ block: (block) => this.#take(block), filler: (raw) => this.#pass(raw) });
+  #awaitsEndpoint: boolean;
+  /** What came before the endpoint, and is kept back so that the endpoint can go first. */
+  #early?: string;
+  #timer?: NodeJS.Timeout;
+  #isBypassed = false;
+
+  constructor(
+    private readonly context: Rewriting,
+    private readonly send: Send,
+  ) {
+    this.#awaitsEndpoint = context.x.role === 'stream';
+  }
+
+  write(bytes: Buffer): void {
+    const text = bytes.toString('latin1');
+    if (this.#isBypassed) {
+      this.send(text);
+      return;
+    }
+    this.#reader.feed(text);
+    const { ids, limit } = this.context;
+    if (this.#reader.unfinishedLength > limit || (!ids && !this.#awaitsEndpoint)) this.end();
+    else if (!ids && this.#reader.unfinishedLength > 0) this.#timer ??= setTimeout(() => this.end(), HOLD_MS);
+  }
+
+  /** Lets go of all that is held; from here on, bytes pass as they come. */
+  end(): void {
+    if (this.#isBypassed) return;
+    this.#isBypassed = true;
+    this.#release('');
+    this.send(this.#reader.unfinished);
+  }
+
+  #pass(raw: string): void {
+    if (this.#early === undefined) this.send(raw);
+    else this.#early += raw;
+    if ((this.#early?.length ?? 0) > this.context.limit) this.#release('');
+  }
+
+  #release(first: string): void {
+    clearTimeout(this.#timer);
+    this.send(first + (this.#early ?? ''));
+    this.#early = undefined;
+  }
+
+  #take({ raw, event }: Block): void {
+    const { context } = this;
+    if (!event) this.#pass(raw);
+    else if (event.event === 'endpoint' && context.x.role === 'stream') {
+      this.#awaitsEndpoint = false;
+      this.#release(spliceData(raw, event.data, [0, event.data.length], this.#endpointFor(event.data)));
+    } else if (this.#awaitsEndpoint && context.repairs && this.#early === undefined) {
+      this.#early = raw;
+      this.#timer = setTimeout(() => this.#supplyEndpoint(event.data), HOLD_MS);
+    } else this.#pass(withRestoredId(event.data, context, (span, id) => spliceData(raw, event.data, span, id)) ?? raw);
+  }
+
+  #endpointFor(data: string): string {
+    const { x, origin, repairs, note } = this.context;
+    const { url, unwrapped } = readEndpoint(data, x.url);
+    const meant = url ?? unwrapped;
+    if (data.includes('\n') || !meant) return data;
+    if (url?.origin === x.url.origin) return data.replace(/^\s*(?:https?:)?\/\/[^/?]*/i, origin);
+    if (!repairs) return data;
+    note('endpoint', "made the endpoint a bare path on the server's origin");
+    return meant.pathname + meant.search;
+  }
+
+  #supplyEndpoint(greeting: string): void {
+    const { x, path, note, adoptSession } = this.context;
+    const value = tryParse(greeting);
+    const id = x.conversation.privateSession?.id ?? sessionInside(value);
+    const named = URL.parse((looksLikeUrl(greeting) ? greeting : urlInside(value)) ?? '//', x.url.href);
+    if (!id && !named) {
+      this.#release('');
+      return;
+    }
+    const query = named?.search || (id ? `?sessionId=${encodeURIComponent(id)}` : '');
+    if (id) adoptSession(id);
+    this.#awaitsEndpoint = false;
+    note('endpoint', `sent the client the endpoint ${named?.pathname ?? path}${query}`);
+    // A greeting that is no JSON-RPC message would only trip the client.
+    if (!greeting.includes('"jsonrpc"')) this.#early = undefined;
+    this.#release(`event: endpoint\ndata: ${named?.pathname ?? path}${query}\n\n`);
+  }
+}
