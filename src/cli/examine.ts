@@ -1,0 +1,110 @@
+// Puts together what one run needs: the examination, the wire and the credentials.
+import { setFlagsFromString } from 'node:v8';
+import { isSignedIn, machineClient } from '../auth/store.ts';
+import type { Elicit } from '../client/answers.ts';
+import { Wire } from '../client/wire.ts';
+import { UsageError } from '../config/input.ts';
+import type { Target } from '../config/target.ts';
+import { readText } from '../config/text-file.ts';
+import { Examination, type ExaminationOptions } from '../diagnose/examination.ts';
+import type { Goal } from '../probes/goals.ts';
+import { type Plan, Visit } from '../probes/visit.ts';
+import { clientNamed } from '../protocol/clients.ts';
+import { revisionNamed } from '../protocol/revisions.ts';
+import { headerValue } from '../wire/headers.ts';
+import { DEFAULT_LIMITS, type Header, type RunRecord, runRecord } from '../wire/records.ts';
+import { DEFAULT_CALL_TIMEOUT, DEFAULT_TIMEOUT, type Options } from './options.ts';
+
+export interface Setting extends ExaminationOptions {
+  run: Pick<RunRecord, 'command'> & Partial<RunRecord>;
+  signal: AbortSignal;
+  /** From `trustedCertificates`. */
+  ca?: string[];
+  elicit?: Elicit;
+  avoidsSse?: boolean;
+}
+
+/** V8 recompiles undici's HTTP parser in the background, and a short run would wait for that as it exits. */
+export function skipWasmOptimisation(): void {
+  // These flags are V8's own, and another version may not know them.
+  if (Number.parseInt(process.versions.v8, 10) > 14) return;
+  setFlagsFromString('--no-wasm-dynamic-tiering');
+  setFlagsFromString('--no-wasm-tier-up');
+}
+
+/** A `ca` option replaces Node's trust store, so the usual roots go in with the user's. */
+export async function trustedCertificates({ ca }: Options): Promise<string[] | undefined> {
+  if (ca === undefined) return undefined;
+  const own = await readText(ca);
+  if (!own.includes('-----BEGIN CERTIFICATE-----')) throw new UsageError(`${ca} holds no certificate in PEM form.`);
+  const extra = process.env.NODE_EXTRA_CA_CERTS
+    ? [await readText(process.env.NODE_EXTRA_CA_CERTS).catch(() => '')]
+    : [];
+  return [...(await import('node:tls')).rootCertificates, ...extra, own];
+}
+
+export async function prepare(
+  target: Target,
+  options: Options,
+  setting: Setting,
+): Promise<{ examination: Examination; wire: Wire }> {
+  const { maxMessageSize, maxDepth = DEFAULT_LIMITS.depth, origin, insecure, showSecrets } = options;
+  const limits = {
+    messageSize: maxMessageSize ? maxMessageSize * 2 ** 20 : DEFAULT_LIMITS.messageSize,
+    depth: maxDepth,
+  };
+  const run = runRecord({ source: 'probe', target: target.url.href, limits, ...setting.run });
+  const examination = new Examination(run, { ...setting, showSecrets });
+  const { redactor, trace, emit, clock } = examination;
+  for (const secret of target.secrets ?? []) redactor.addSecret(secret);
+  for (const name of target.secretHeaders ?? []) redactor.addSecretHeader(name);
+  redactor.addOwnHeaders(target.headers);
+  const headers: Header[] = origin ? [...target.headers, ['Origin', origin]] : target.headers;
+  const timeout = options.timeout ?? target.timeout ?? DEFAULT_TIMEOUT;
+  const wire = new Wire(
+    { url: target.url, headers, timeout, ca: setting.ca, insecure, signal: setting.signal },
+    trace,
+    emit,
+    clock,
+    (secret) => redactor.addSecret(secret),
+  );
+  const machine = target.isTyped ? machineClient() : undefined;
+  if (run.command !== 'login' && !headerValue(headers, 'authorization') && (machine || isSignedIn(target.url))) {
+    wire.credentials = new (await import('../auth/credentials.ts')).OAuthCredentials(wire, machine);
+  }
+  return { examination, wire };
+}
+
+/** Runs a goal against a server with our own client. */
+export async function examine(target: Target, options: Options, setting: Setting, goal: Goal): Promise<Examination> {
+  const client = clientNamed(options.client ?? target.client);
+  const chosen = options.transport === 'auto' ? undefined : (options.transport ?? target.transport);
+  const transport = chosen ?? (client?.transports.length === 1 ? client.transports[0] : undefined);
+  const lacksSse = client && !client.transports.includes('sse');
+  const run = {
+    ...setting.run,
+    transport,
+    transportSettings: lacksSse
+      ? {
+          sse: `${client.label} has no HTTP+SSE. Serve Streamable HTTP as well, or put a bridge such as mcp-remote between them.`,
+        }
+      : target.transportSettings,
+    clients: [...(setting.run.clients ?? []), ...(client ? [client.name] : [])],
+  };
+  const { examination, wire } = await prepare(target, options, { ...setting, run });
+  const plan: Plan = {
+    transport,
+    client,
+    revision: revisionNamed(options.protocol ?? target.protocol),
+    origin: options.origin,
+    deep: options.deep,
+    avoidsSse: setting.avoidsSse,
+    callTimeout: options.callTimeout ?? target.callTimeout ?? DEFAULT_CALL_TIMEOUT,
+    elicit: setting.elicit,
+  };
+  await new Visit(wire, plan).run(async (visit) => {
+    await wire.credentials?.prepare();
+    await goal(visit);
+  });
+  return examination;
+}

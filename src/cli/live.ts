@@ -1,0 +1,124 @@
+// connect, handshake, call and request.
+import type { Elicit } from '../client/answers.ts';
+import { UsageError } from '../config/input.ts';
+import { type JsonFile, parseJsonObject } from '../config/jsonc.ts';
+import { looksLikeAddress } from '../config/target.ts';
+import { readText } from '../config/text-file.ts';
+import { callGoal, connectGoal, type Deliver, type Goal, handshakeGoal, requestGoal } from '../probes/goals.ts';
+import { tryParse } from '../protocol/json.ts';
+import { examine, skipWasmOptimisation, trustedCertificates } from './examine.ts';
+import type { Options } from './options.ts';
+import { Presenter } from './presenter.ts';
+import { type NamedTarget, resolveTarget } from './target.ts';
+import { interruption, spin, stderr, stdout } from './terminal.ts';
+
+interface Job {
+  command: string;
+  goal: (deliver: Deliver) => Goal;
+  /** Standard output is kept for the result. */
+  hasResult?: boolean;
+  /** It runs until it is told to stop, so it stops when nobody reads. */
+  isLongRunning?: boolean;
+  elicit?: Elicit;
+}
+
+export async function runLive(
+  target: NamedTarget,
+  options: Options,
+  { command, goal, hasResult, isLongRunning, elicit }: Job,
+): Promise<number> {
+  const ca = await trustedCertificates(options);
+  const output = hasResult ? stderr : stdout;
+  const presenter = new Presenter(options, output);
+  const stop = interruption();
+  if (isLongRunning) output.closed.signal.addEventListener('abort', () => stop.abort());
+  else skipWasmOptimisation();
+  presenter.announce(target.url.href, target.source, target.remarks, target.secrets);
+  spin(isLongRunning ? 'Listening; Ctrl-C ends it' : 'Waiting for the server');
+  let result: string | undefined;
+  const deliver: Deliver = (json) => {
+    result = json;
+  };
+  const examination = await examine(
+    target,
+    options,
+    { ...presenter.sinks, run: { command }, signal: stop.signal, ca, elicit },
+    goal(deliver),
+  );
+  return presenter.conclude(examination, result);
+}
+
+/** A file, `-` or inline JSON. */
+async function readObject(given: string, what: string): Promise<JsonFile> {
+  if (/^\s*[{[]/.test(given)) return parseJsonObject(given, what);
+  if (/^https?:\/\//i.test(given))
+    throw new UsageError(`The ${what} are a file, - or inline JSON. Give the URL with --url.`);
+  if (/^'\s*\{/.test(given))
+    throw new UsageError(`The shell left single quotes around the ${what}. Put them in a file, or use --arg.`);
+  return parseJsonObject(await readText(given), given === '-' ? 'standard input' : given);
+}
+
+/** What is JSON already is sent as it is; any other text is a string. */
+function idFrom(text: string | undefined): string | undefined {
+  const isJson = /^-?(?:0|[1-9]\d*)$/.test(text ?? '') || typeof tryParse(text ?? '') === 'string';
+  return text === undefined ? undefined : isJson ? text.trim() : JSON.stringify(text);
+}
+
+function pairOf(text: string): [string, string] {
+  const at = text.indexOf('=');
+  if (at < 1) throw new UsageError('--arg takes name=value.');
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
+async function elicitor({ input }: Options): Promise<Elicit> {
+  const answers = input === undefined ? undefined : (await readObject(input, 'answers')).value;
+  return async (params) => (await import('./elicit.ts')).elicit(params, answers);
+}
+
+export async function connect(url: string | undefined, options: Options & { hold?: number }): Promise<number> {
+  const job = { command: 'connect', goal: () => connectGoal(options.hold), isLongRunning: options.hold !== undefined };
+  return runLive(await resolveTarget(url, options, true), options, job);
+}
+
+export async function handshake(url: string | undefined, options: Options): Promise<number> {
+  return runLive(await resolveTarget(url, options, true), options, { command: 'handshake', goal: () => handshakeGoal });
+}
+
+export async function call(
+  name: string,
+  given: string | undefined,
+  options: Options & { arg?: string[]; id?: string; force?: boolean },
+): Promise<number> {
+  if (name.includes('://') && looksLikeAddress(name))
+    throw new UsageError("call takes the tool's name first. Give the URL with --url.");
+  const target = await resolveTarget(undefined, options, true);
+  const args = given === undefined ? '{}' : (await readObject(given, 'arguments')).text;
+  const toolCall = { name, args, pairs: options.arg?.map(pairOf), id: idFrom(options.id), force: options.force };
+  return runLive(target, options, {
+    command: 'call',
+    goal: (deliver) => callGoal(toolCall, deliver),
+    hasResult: true,
+    elicit: await elicitor(options),
+  });
+}
+
+export async function request(
+  method: string,
+  given: string | undefined,
+  options: Options & { id?: string },
+): Promise<number> {
+  if (method === 'initialize')
+    throw new UsageError('initialize is sent before every request. sse-doctor handshake --verbose shows its result.');
+  const target = await resolveTarget(undefined, options, true);
+  const message = {
+    method,
+    params: given === undefined ? undefined : (await readObject(given, 'params')).text,
+    id: idFrom(options.id),
+  };
+  return runLive(target, options, {
+    command: 'request',
+    goal: (deliver) => requestGoal(message, deliver),
+    hasResult: true,
+    elicit: await elicitor(options),
+  });
+}

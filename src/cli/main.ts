@@ -1,0 +1,64 @@
+import { Command, CommanderError } from 'commander';
+import { UsageError } from '../config/input.ts';
+import { looksLikeAddress } from '../config/target.ts';
+import { safeJson, visible } from '../render/escape.ts';
+import { Redactor } from '../wire/redactor.ts';
+import { buildProgram } from './program.ts';
+import { EXIT, stderr, stdout, stopSpinning } from './terminal.ts';
+
+const typed = process.argv.slice(2);
+
+function complain(code: number, text: string): number {
+  const message = new Redactor().text(text, 'screen');
+  stopSpinning();
+  stderr.lines(`sse-doctor: ${message}`.split('\n').map(visible));
+  if (typed.includes('--json'))
+    stdout.lines([safeJson(JSON.stringify({ schemaVersion: 1, ok: false, error: message, findings: [] }))]);
+  return code;
+}
+
+function exitCodeOf(error: unknown): number {
+  if (error instanceof UsageError) return complain(EXIT.usage, error.message);
+  if (!(error instanceof CommanderError)) {
+    const detail =
+      typed.includes('--verbose') && error instanceof Error
+        ? error.stack
+        : `${error}\nRun again with --verbose to see where.`;
+    return complain(EXIT.bug, `This is a bug in sse-doctor, not a fault of the server: ${detail}`);
+  }
+  if (error.exitCode === 0) return EXIT.passed;
+  return error.code === 'commander.help' ? EXIT.usage : complain(EXIT.usage, error.message.replace(/^error: /, ''));
+}
+
+async function run(): Promise<number> {
+  let code: number = EXIT.passed;
+  const root = new Command().exitOverride().configureOutput({
+    writeOut: (text) => stdout.write(text),
+    writeErr: (text) => stderr.write(text),
+    outputError() {},
+  });
+  const program = buildProgram(root, (result) => {
+    code = result;
+  });
+  const names = program.commands.map((command) => command.name());
+  const [first = ''] = typed;
+  const isBareUrl =
+    looksLikeAddress(first) ||
+    (first.startsWith('-') && typed.some(looksLikeAddress) && !typed.some((word) => names.includes(word)));
+  if (!isBareUrl && !names.includes(first))
+    (await import('@bomb.sh/tab/commander')).default(program, { completionCommandName: 'completion' });
+  await program.parseAsync(isBareUrl ? ['handshake', ...typed] : typed, { from: 'user' });
+  return code;
+}
+
+async function exit(code: number): Promise<never> {
+  stopSpinning();
+  await stdout.drain();
+  if (stdout.failure) stderr.lines([`sse-doctor: Cannot write the output: ${stdout.failure}.`]);
+  await stderr.drain();
+  // A name lookup that hangs cannot be cancelled, and must not keep the process alive.
+  process.exit(stdout.failure ? EXIT.usage : code);
+}
+
+process.on('uncaughtException', (error) => exit(exitCodeOf(error)));
+run().catch(exitCodeOf).then(exit);

@@ -1,0 +1,126 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { durationOf } from '../config/target.ts';
+import type { Policy } from '../diagnose/report.ts';
+import { CLIENT_NAMES } from '../protocol/clients.ts';
+import { didYouMean } from '../protocol/nearest.ts';
+import { REVISIONS } from '../protocol/revisions.ts';
+import { RULE_IDS } from '../rules/index.ts';
+import { DEFAULT_LIMITS, type Transport } from '../wire/records.ts';
+
+export interface OutputOptions extends Partial<Policy> {
+  json?: boolean;
+  verbose?: boolean;
+  quiet?: boolean;
+  html?: string;
+  showSecrets?: boolean;
+}
+
+export interface TargetOptions {
+  url?: string;
+  config?: string;
+  server?: string;
+}
+
+export interface Options extends OutputOptions, TargetOptions {
+  header?: string[];
+  transport?: Transport | 'auto';
+  protocol?: string;
+  client?: string;
+  origin?: string;
+  timeout?: number;
+  callTimeout?: number;
+  ca?: string;
+  insecure?: boolean;
+  maxMessageSize?: number;
+  maxDepth?: number;
+  save?: string;
+  deep?: boolean;
+  input?: string;
+}
+
+export const DEFAULT_TIMEOUT = 10_000;
+export const DEFAULT_CALL_TIMEOUT = 60_000;
+
+export const policyOf = ({ ignore = [], failOn = 'error' }: OutputOptions): Policy => ({ ignore, failOn });
+
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const wholeNumber =
+  (least: number, most: number) =>
+  (text: string): number => {
+    if (!/^\d+$/.test(text) || Number(text) < least || Number(text) > most)
+      throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+    return Number(text);
+  };
+
+const oneOf =
+  (names: string[], advice: string) =>
+  (text: string): string => {
+    const name = text.trim().toLowerCase();
+    if (!names.includes(name)) throw new InvalidArgumentError(didYouMean(name, names).trim() || advice);
+    return name;
+  };
+
+/** Choices in any letter case. Commander's own list still serves the help and shell completion. */
+const choice = (flags: string, description: string, names: string[]): Option =>
+  new Option(flags, description).choices(names).argParser(oneOf(names, `It must be one of ${names.join(', ')}.`));
+
+function originOf(text: string): string {
+  const origin = URL.parse(text)?.origin;
+  if (!origin || origin === 'null') throw new InvalidArgumentError('It should look like http://localhost:5173.');
+  return origin;
+}
+
+const ruleId = oneOf(RULE_IDS, 'sse-doctor explain lists the rules.');
+
+export const withTarget = (command: Command): Command =>
+  command
+    .optionsGroup('Target:')
+    .option('--url <url>', "the server's URL")
+    .option('--config <file>', "take the server from a client's settings file")
+    .option('--server <name>', 'which server of that file');
+
+export const withConnection = (command: Command): Command =>
+  command
+    .optionsGroup('Connection:')
+    .option('-H, --header <header>', 'send "Name: value", or the lines of @file; repeatable', collect)
+    .option('--timeout <time>', 'for each handshake step (default: 10s)', durationOf)
+    .option('--call-timeout <time>', 'for a call, restarted by progress (default: 60s)', durationOf)
+    .option('--ca <file>', 'also trust the certificates in this PEM file')
+    .option('--insecure', 'accept any certificate')
+    .option(
+      '--max-message-size <MiB>',
+      `largest message to read (default: ${DEFAULT_LIMITS.messageSize / 2 ** 20})`,
+      wholeNumber(1, 256),
+    )
+    .option('--max-depth <levels>', `deepest JSON to read (default: ${DEFAULT_LIMITS.depth})`, wholeNumber(8, 2000));
+
+export const withProtocol = (command: Command): Command =>
+  withConnection(command)
+    .addOption(choice('--transport <name>', 'HTTP+SSE or Streamable HTTP', ['auto', 'sse', 'http']))
+    .addOption(
+      choice(
+        '--protocol <revision>',
+        'offer this revision',
+        REVISIONS.map(({ name }) => name),
+      ),
+    )
+    .addOption(choice('--client <name>', 'connect as this client, and fail if it would break', CLIENT_NAMES))
+    .option('--origin <origin>', 'act as a browser page on this origin', originOf);
+
+export function withOutput(command: Command, { save = true, html = true } = {}): Command {
+  command
+    .optionsGroup('Output:')
+    .option('--json', 'print one JSON document')
+    .option('-v, --verbose', 'show headers, bodies, probes and curl commands')
+    .option('-q, --quiet', 'show only the findings and the verdict');
+  if (save) command.option('--save <file>', 'write a redacted capture, for analyze');
+  if (html) command.option('--html <file>', 'write the report as a web page');
+  return command
+    .option('--ignore <rule>', 'leave out a rule; repeatable', (text, earlier: string[] = []) => [
+      ...earlier,
+      ...text.split(',').map(ruleId),
+    ])
+    .addOption(choice('--fail-on <severity>', 'the least that fails the run', ['error', 'warning']))
+    .option('--show-secrets', 'do not hide secrets and session IDs');
+}

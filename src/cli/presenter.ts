@@ -1,0 +1,109 @@
+// Where one run's transcript, findings and report go.
+import type { Examination, ExaminationOptions } from '../diagnose/examination.ts';
+import type { Finding, Report } from '../diagnose/report.ts';
+import { safeJson, visible } from '../render/escape.ts';
+import { type Style, wrap } from '../render/style.ts';
+import { findingLines, reportLines } from '../render/text.ts';
+import { entryLines } from '../render/transcript.ts';
+import { Redactor } from '../wire/redactor.ts';
+import { OutputFile } from './files.ts';
+import { type Options, policyOf } from './options.ts';
+import { EXIT, type Output, stderr, stdout, stopSpinning } from './terminal.ts';
+
+export const printJson = (document: unknown): void => stdout.lines([safeJson(JSON.stringify(document, null, 2))]);
+
+/** Closes the files. Returns `code`, unless one of them could not be written. */
+export function closeFiles(files: (OutputFile | undefined)[], code: number): number {
+  const failures = files.flatMap((file) => file?.close() ?? []);
+  stderr.lines(failures.map((failure) => `sse-doctor: ${visible(failure)}`));
+  return failures.length > 0 ? EXIT.usage : code;
+}
+
+export function exitCodeFor({ ok, interrupted }: Pick<Report, 'ok' | 'interrupted'>): number {
+  if (interrupted) return EXIT.interrupted;
+  return ok ? EXIT.passed : EXIT.failed;
+}
+
+export class Presenter {
+  readonly sinks: ExaminationOptions;
+  readonly #style: Style;
+  readonly #capture?: OutputFile;
+  readonly #page?: OutputFile;
+  readonly #isLive: boolean;
+  #previousExchange?: number;
+
+  /** Text goes to `output`. With --json there is none, unless the run is long enough to need watching. */
+  constructor(
+    private readonly options: Options,
+    private readonly output: Output,
+    isLongRunning = false,
+  ) {
+    const { json, quiet, verbose, save, html, showSecrets } = options;
+    this.#style = output.style(verbose);
+    this.#capture = OutputFile.at(save);
+    this.#page = OutputFile.at(html);
+    this.#isLive = !json || isLongRunning;
+    const onEntry: ExaminationOptions['onEntry'] = (entry, redactor) => {
+      if (entry.minor && !verbose) return;
+      const shown =
+        entry.headers || entry.body
+          ? redactor.deep(entry, 'screen')
+          : { ...entry, text: redactor.text(entry.text, 'screen') };
+      // A page keeps every header; a terminal shows them on request, or for the response that connect is about.
+      if (!verbose && (html || entry.direction !== 'received')) shown.headers = undefined;
+      output.lines(entryLines(shown, this.#previousExchange, this.#style));
+      this.#previousExchange = entry.exchange;
+    };
+    this.sinks = {
+      showSecrets,
+      detailed: verbose || html !== undefined,
+      save: this.#capture?.write,
+      onEntry: this.#isLive && !quiet ? onEntry : undefined,
+    };
+  }
+
+  /** The first lines: what is examined, and how it was chosen. */
+  announce(subject: string, source: string, remarks: string[] = [], secrets: string[] = []): void {
+    if (this.options.json || this.options.quiet) return;
+    const { color, width } = this.#style;
+    const redactor = new Redactor(this.options.showSecrets);
+    for (const secret of secrets) redactor.addSecret(secret);
+    redactor.learnTarget(subject);
+    const heading = `${color.bold(visible(redactor.text(subject, 'screen')))}  ${color.dim(`(${visible(source)})`)}`;
+    this.output.lines([heading, ...remarks.flatMap((remark) => wrap(redactor.text(remark, 'screen'), width)), '']);
+  }
+
+  showFinding(finding: Finding): void {
+    this.output.lines(['', ...findingLines(finding, this.#style)]);
+    this.#previousExchange = undefined;
+  }
+
+  /** Prints the report, and returns the exit code. `result` is JSON text, and is passed on untouched. */
+  async conclude(examination: Examination, result?: string): Promise<number> {
+    const { json, quiet } = this.options;
+    const policy = policyOf(this.options);
+    stopSpinning();
+    const report = examination.report(policy, json ? 'file' : 'screen');
+    if (json && result)
+      stdout.lines([
+        `${safeJson(JSON.stringify(report, null, 2)).slice(0, -2)},`,
+        `  "result": ${safeJson(result)}`,
+        '}',
+      ]);
+    else if (json) printJson(report);
+    else this.output.lines(reportLines(report, this.#style, quiet));
+    if (result && !json) stdout.lines([safeJson(stdout.isTerminal ? await indented(result) : result)]);
+    if (this.#page)
+      this.#page.write((await import('../render/html.ts')).htmlOf(json ? report : examination.report(policy, 'file')));
+    return closeFiles([this.#capture, this.#page], exitCodeFor(report));
+  }
+}
+
+const LONGEST_INDENTED = 200_000;
+
+/** Changes white space alone, so that large integers stay as they are. */
+async function indented(json: string): Promise<string> {
+  if (json.length > LONGEST_INDENTED) return json;
+  const { applyEdits, format } = await import('jsonc-parser');
+  return applyEdits(json, format(json, undefined, { insertSpaces: true, tabSize: 2, eol: '\n' }));
+}

@@ -1,0 +1,140 @@
+// The commands and their flags. Each command's code is loaded only when it runs.
+import type { Command } from 'commander';
+import { CLIENT_INFO } from '../client/identity.ts';
+import { durationOf } from '../config/target.ts';
+import { call, connect, handshake, request } from './live.ts';
+import { collect, wholeNumber, withConnection, withOutput, withProtocol, withTarget } from './options.ts';
+
+const EXAMPLES: Record<string, string[]> = {
+  'sse-doctor': ['demo', 'http://localhost:3001/sse', 'call echo \'{"message":"hi"}\'', 'explain "Invalid session ID"'],
+  connect: ['connect http://localhost:3001/sse', 'connect --hold 90s'],
+  handshake: [
+    'handshake https://example.com/mcp -H "X-Api-Key: $KEY"',
+    'handshake --config .cursor/mcp.json --server docs',
+  ],
+  call: ['call echo args.json', 'call add --arg a=2 --arg b=3 --url localhost:3001/mcp'],
+  request: ['request resources/list', 'request resources/read \'{"uri":"file:///notes.txt"}\''],
+  check: ['check', 'check https://example.com/mcp --wait 60s --junit report.xml', 'check --installed'],
+  proxy: ['proxy http://localhost:3001/sse --save run.ndjson', 'proxy http://localhost:3001/sse --repair'],
+  analyze: ['analyze run.ndjson --html report.html', 'analyze browser.har'],
+  explain: ['explain rpc/id-type', 'explain "Body Timeout Error"'],
+  login: ['login https://example.com/mcp', 'login --client-id my-app --port 8976 --no-browser'],
+  logout: ['logout https://example.com/mcp'],
+  demo: ['demo', 'demo id-to-number', 'demo --list'],
+};
+
+const FOOTER = `
+Without a URL, a command uses the one typed last in this directory, or
+SSE_DOCTOR_URL. SSE_DOCTOR_TOKEN is sent as a bearer token.
+Exit codes: 0 passed, 1 a finding, 2 wrong usage, 3 a bug, 130 interrupted.`;
+
+const live = (command: Command): Command => withOutput(withProtocol(withTarget(command)));
+const port = wholeNumber(0, 65_535);
+const asking = (command: Command): Command =>
+  command
+    .option('--id <id>', 'the id to send: 7 is a number, \'"7"\' and abc are strings')
+    .option('--input <file>', "answers to the server's questions, as a JSON object");
+
+/** `finish` takes the exit code of the command that ran. */
+export function buildProgram(program: Command, finish: (code: number) => void): Command {
+  const define = (usage: string, summary: string): Command => program.command(usage).description(summary);
+  const run =
+    <Arguments extends unknown[]>(action: (...args: Arguments) => Promise<number>) =>
+    async (...args: Arguments): Promise<void> =>
+      finish(await action(...args));
+
+  program
+    .name('sse-doctor')
+    .description('Finds out why an MCP connection fails: the cause, the evidence and the fix.')
+    .usage('<command> [options]\n       sse-doctor <url>')
+    .version(CLIENT_INFO.version)
+    .configureHelp({
+      subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`,
+    })
+    .addHelpText('afterAll', ({ command }) => {
+      const examples = (EXAMPLES[command.name()] ?? []).map((example) => `\n  sse-doctor ${example}`).join('');
+      return `${examples && `\nExamples:${examples}`}${command === program ? `\n${FOOTER}` : ''}`;
+    });
+
+  live(
+    define('connect [url]', 'open the stream and show what arrives').option(
+      '--hold <time>',
+      'keep listening, and reconnect after a drop',
+      durationOf,
+    ),
+  ).action(run(connect));
+
+  live(
+    define('handshake [url]', 'initialize, list the tools, probe, and judge').option(
+      '--deep',
+      'add the probes that can disturb other clients',
+    ),
+  ).action(run(handshake));
+
+  live(
+    asking(define('call <tool> [args]', 'call one tool; args is a file, - or inline JSON'))
+      .option('--arg <name=value>', "one argument, typed by the tool's schema; repeatable", collect)
+      .option('--force', 'send the call even if the listing says that it will fail'),
+  ).action(run(call));
+
+  live(asking(define('request <method> [params]', 'send any other request; params as for call'))).action(run(request));
+
+  withOutput(
+    withProtocol(
+      define('check [targets...]', 'check URLs and settings files, as a CI gate')
+        .option('--installed', "check the settings of this machine's MCP clients")
+        .option('--server <name>', 'check only this server; repeatable', collect)
+        .option('--wait <time>', 'keep trying a server that is still starting', durationOf)
+        .option('--repeat <count>', 'repeat the handshake, and give rates and percentiles', wholeNumber(1, 10_000))
+        .option('--concurrency <count>', 'servers at a time', wholeNumber(1, 256), 16)
+        .option('--deep', 'add the probes that can disturb other clients')
+        .option('--junit <file>', 'write a JUnit XML report')
+        .option('--markdown <file>', 'write a Markdown report'),
+    ),
+    { html: false },
+  ).action(run(async (targets, options) => (await import('./check.ts')).check(targets, options)));
+
+  withOutput(
+    withConnection(
+      withTarget(
+        define('proxy [url]', 'watch a real client and the server, and judge both')
+          .option('--port <port>', 'the port to listen on; 0 picks one', port, 6280)
+          .option('--host <address>', 'the address to listen on', '127.0.0.1')
+          .option('--allow-host <name>', 'another name for the proxy; repeatable', collect)
+          .option('--allow-origin <origin>', 'let this web page use the proxy; repeatable', collect)
+          .option('--repair', 'mend ids, the endpoint, prefixes and compression')
+          .option('--string-ids', "make every reply's id a string"),
+      ),
+    ),
+  ).action(run(async (url, options) => (await import('./proxy.ts')).proxy(url, options)));
+
+  withOutput(
+    define('analyze <file>', "judge a capture, a HAR file or curl's output").option(
+      '--url <url>',
+      'the URL that curl was given, or the server to pick from a HAR file',
+    ),
+    { save: false },
+  ).action(run(async (file, options) => (await import('./analyze.ts')).analyze(file, options)));
+
+  define('explain [text...]', "explain a rule, or a client's error message")
+    .option('--json', 'print one JSON document')
+    .action(run(async (words, options) => (await import('./explain.ts')).explain(words, options)));
+
+  live(
+    define('login [url]', 'sign in with OAuth, for later commands')
+      .option('--no-browser', 'print the address, and open nothing')
+      .option('--client-id <id>', 'a client that is registered already')
+      .option('--client-metadata-url <url>', 'a client ID metadata document, used if the server takes one')
+      .option('--scope <scopes>', 'scopes to ask for, besides those that the server names')
+      .option('--port <port>', 'the port of the callback; 0 picks one', port, 0),
+  ).action(run(async (url, options) => (await import('./login.ts')).login(url, options)));
+
+  withTarget(define('logout [url]', 'forget a sign-in').option('--json', 'print one JSON document')).action(
+    run(async (url, options) => (await import('./login.ts')).logout(url, options)),
+  );
+
+  withOutput(define('demo [fault]', 'diagnose a built-in broken server').option('--list', 'list the faults')).action(
+    run(async (fault, options) => (await import('./demo.ts')).demo(fault, options)),
+  );
+  return program;
+}

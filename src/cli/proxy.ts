@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { reasonOf, UsageError } from '../config/input.ts';
+import type { Case } from '../diagnose/diagnosis.ts';
+import type { Examination } from '../diagnose/examination.ts';
+import { findingOf } from '../diagnose/report.ts';
+import { addressOf } from '../net/connections.ts';
+import { isLoopback } from '../protocol/endpoint.ts';
+import { McpProxy } from '../proxy/proxy.ts';
+import { noteOverdue } from '../proxy/watchdog.ts';
+import { prepare, trustedCertificates } from './examine.ts';
+import { DEFAULT_CALL_TIMEOUT, type Options } from './options.ts';
+import { Presenter } from './presenter.ts';
+import { resolveTarget } from './target.ts';
+import { interruption, stderr, stdout } from './terminal.ts';
+
+interface Flags extends Options {
+  port: number;
+  host: string;
+  allowHost?: string[];
+  allowOrigin?: string[];
+  repair?: boolean;
+  stringIds?: boolean;
+}
+
+const TICK_MS = 100;
+/** A finding that later traffic could clear waits this long, such as a refusal before the client tries another transport. */
+const DOUBT_MS = 1500;
+
+function findingPrinter(
+  { diagnosis, trace, redactor, clock }: Examination,
+  presenter: Presenter,
+  ignore: string[] = [],
+): () => void {
+  const shown = new WeakSet<Case>();
+  return () => {
+    for (const found of diagnosis.cases()) {
+      if (shown.has(found) || ignore.includes(found.rule.id) || !(found.isFirm || clock() - found.t > DOUBT_MS))
+        continue;
+      shown.add(found);
+      presenter.showFinding(findingOf(found, trace, redactor, 'screen'));
+    }
+  };
+}
+
+export async function proxy(url: string | undefined, options: Flags): Promise<number> {
+  const { port, host, allowHost = [], allowOrigin = [], repair = false, stringIds = false } = options;
+  const target = await resolveTarget(url, options);
+  const output = options.json ? stderr : stdout;
+  const ca = await trustedCertificates(options);
+  const server = createServer({ noDelay: true, keepAliveTimeout: 60_000 });
+  await once(server.listen(port, host), 'listening').catch((error) => {
+    throw new UsageError(`Cannot listen on ${addressOf(host, port)}: ${reasonOf(error)}. Choose another with --port.`);
+  });
+  const listening = (server.address() as AddressInfo).port;
+  if (isLoopback(target.url.hostname) && target.url.port === String(listening))
+    throw new UsageError("That URL is the proxy's own. Give the server's.");
+  const presenter = new Presenter(options, output, true);
+  const stop = interruption();
+  output.closed.signal.addEventListener('abort', () => stop.abort());
+  const { examination, wire } = await prepare(target, options, {
+    ...presenter.sinks,
+    run: { command: 'proxy', source: 'proxy' },
+    signal: stop.signal,
+    ca,
+  });
+
+  const refusals = new Set<string>();
+  const onRefusal = (reason: string): void => {
+    if (!refusals.has(reason)) stderr.lines([`Turned a request away. ${reason}`]);
+    refusals.add(reason);
+  };
+  const allowed = {
+    hosts: [host, ...allowHost].map((name) => name.toLowerCase()),
+    origins: allowOrigin.map((origin) => origin.replace(/\/$/, '')),
+  };
+  const forwarder = new McpProxy(wire, { allowed, repair, stringIds, onRefusal });
+  server.on('request', forwarder.handle);
+  presenter.announce(target.url.href, target.source, target.remarks, target.secrets);
+  stderr.lines([
+    `Listening on http://${addressOf(host, listening)}${forwarder.path}`,
+    'Point your client at that address. Ctrl-C ends with the report.',
+    '',
+  ]);
+  stderr.flush();
+
+  const printFindings = findingPrinter(examination, presenter, options.ignore);
+  const ticker = setInterval(() => {
+    noteOverdue(wire, options.callTimeout ?? DEFAULT_CALL_TIMEOUT);
+    printFindings();
+  }, TICK_MS);
+  if (!stop.signal.aborted) await once(stop.signal, 'abort');
+  clearInterval(ticker);
+  server.close().closeAllConnections();
+  wire.http.close();
+  examination.emit({ type: 'finish', reached: true });
+  return presenter.conclude(examination);
+}
