@@ -61,7 +61,7 @@ export function sessionPathOf(exchanges: Exchange[]): SessionPath | undefined {
   const last = carriers.findLast(wasAccepted) ?? carriers[0];
   const uses = carriers.filter((x) => x.carried?.name === last?.carried?.name);
   const carrier =
-    last?.carried?.place === 'header' ? last.carried.name : last?.carried ? `?${last.carried.name}=` : 'the URL';
+    last?.carried?.place === 'header' ? last.carried.name : last?.carried ? `?${last.carried.name}` : 'the URL';
   const place = {
     query: 'the endpoint event',
     path: 'the endpoint event',

@@ -57,7 +57,7 @@ export function sessionCarriers(url: URL, id: string, refused?: Exchange): Remed
     .filter(isNew)
     .map((name) => ({ detail: name, route: { url: bare, headers: { ...others, [name]: id } } }));
   const inQuery = SESSION_PARAMETERS.filter(isNew).map((name) => ({
-    detail: `?${name}=`,
+    detail: `?${name}`,
     route: { url: withQuery(bare, [[name, id]]), headers: others },
   }));
   return (session?.place === 'query' ? [...inQuery, ...inHeader] : [...inHeader, ...inQuery]).map((way) => ({

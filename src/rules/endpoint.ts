@@ -24,7 +24,7 @@ function privateHandshake(x: Exchange): Partial<Hit> {
   );
   const carrier = worked && detailOf(worked);
   const path = clip((worked ?? x).url.pathname, 100);
-  const also = carrier && carrier !== '?sessionId=' ? `, not only ${carrier}` : '';
+  const also = carrier && carrier !== '?sessionId' ? `, not only ${carrier}` : '';
   return {
     why: 'The session ID comes in a message that no standard client reads.',
     tested:
@@ -50,7 +50,7 @@ const missing: Rule = {
   ],
   failure(x, { run }) {
     const greeting = x.stream?.greeting;
-    if (failureOf(x) !== 'no-endpoint' && !(x.role === 'stream' && !x.stream?.endpoint && acceptedGuess(x))) return;
+    if (failureOf(x) !== 'no-endpoint') return;
     const title = 'The server never says where to send messages';
     const common = {
       title,

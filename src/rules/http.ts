@@ -18,7 +18,7 @@ import {
 import type { Exchange } from '../trace/model.ts';
 import { quote } from '../wire/text.ts';
 import { exchanges, line, outcome, ref, responseHeaders, sent } from './evidence.ts';
-import type { Rule } from './rule.ts';
+import type { Hit, Rule } from './rule.ts';
 
 const base = { severity: 'error', milestone: 'access', blames: 'server' } as const;
 const withHop = (x: Exchange) => [
@@ -217,6 +217,22 @@ const notificationReply: Rule = {
   },
 };
 
+function blockedByStream(x: Exchange): Hit | undefined {
+  const without = cureOf(x, 'no-stream');
+  return (
+    without && {
+      title: 'While the GET stream is open, the server answers no POST',
+      severity: 'error',
+      variant: 'blocks',
+      proven: true,
+      tested: `With the stream open there was no reply (${ref(x)}); with it closed there was (${ref(without)}).`,
+      why: 'The stream takes up the only worker, or a lock. Clients open it right after the handshake, so their first real request hangs.',
+      fix: 'Serve requests concurrently (threads, or an asynchronous worker), or answer GET with 405.',
+      explains: 'silence',
+    }
+  );
+}
+
 const getStream: Rule = {
   ...base,
   id: 'http/get-stream',
@@ -227,22 +243,10 @@ const getStream: Rule = {
   fix: 'Answer GET on this path with 405, or with a text/event-stream whose headers are flushed at once.',
   products: { nginx: 'If nginx holds the stream back:\n  proxy_buffering off;' },
   errors: ['Failed to open SSE stream', 'SSE stream disconnected'],
-  failure(x) {
-    const without = cureOf(x, 'no-stream');
-    return (
-      without && {
-        title: 'While the GET stream is open, the server answers no POST',
-        severity: 'error',
-        variant: 'blocks',
-        proven: true,
-        tested: `With the stream open there was no reply (${ref(x)}); with it closed there was (${ref(without)}).`,
-        why: 'The stream takes up the only worker, or a lock. Clients open it right after the handshake, so their first real request hangs.',
-        fix: 'Serve requests concurrently (threads, or an asynchronous worker), or answer GET with 405.',
-        explains: 'silence',
-      }
-    );
-  },
+  failure: blockedByStream,
   exchange(x, trace) {
+    // Closing the stream lets the stuck request through, so in the end it has not failed.
+    if (x.timeout && x.reply) return blockedByStream(x);
     const isJudged = x.role === 'listen' && (isProbe(x, 'listen') || trace.isWatching) && !x.origin && !x.redirectedTo;
     if (!isJudged || x.conversation.refused > 0 || !x.conversation.opening || revisionOf(x)?.stateless) return;
     if (!x.response)

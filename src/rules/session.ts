@@ -108,7 +108,7 @@ const idMismatch: Rule = {
       };
     }
     const [announced, accepted] = [
-      session.place === 'query' ? `?${session.name}=` : (session.name ?? 'part of the path'),
+      session.place === 'query' ? `?${session.name}` : (session.name ?? 'part of the path'),
       detailOf(cure),
     ];
     const isOtherId = cure.carried?.id === privateSession?.id && privateSession?.id !== session.id;

@@ -151,6 +151,7 @@ const slow: Rule = {
         title: `${title}, past the deadline of ${duration(x.timeout?.ms ?? 0)}`,
         severity: 'error',
         variant: 'late',
+        symptom: 'silence',
       };
     const isSlow = isCall ? took >= SLOW_CALL_MS && !x.progressAt : took >= SLOW_STEP_MS;
     return isSlow && { title };

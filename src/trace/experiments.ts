@@ -25,8 +25,9 @@ export const wasTurnedAway = (x: Exchange): boolean => failureOf(x) === 'status'
 /** Whether `trial` got past what stopped `failed`. It may well fail further on, for a second fault. */
 export function overcomes(trial: Exchange, failed: Exchange): boolean {
   if (changeOf(trial) === 'prefix' && namesSession(trial) && !namesSession(failed)) return true;
-  if (failureOf(failed) === 'silence' && trial.reply) return true;
-  return wasTurnedAway(failed) && !isFirstContact(failed) ? wasAccepted(trial) : worked(trial);
+  if (wasTurnedAway(failed) && !isFirstContact(failed)) return wasAccepted(trial);
+  // A reply that comes after its deadline may owe that to a later experiment.
+  return !trial.timeout && (worked(trial) || (failed.timeout !== undefined && trial.reply !== undefined));
 }
 
 /** The first repeat of the unchanged step that worked: the cause is then time or replicas, not any change. */

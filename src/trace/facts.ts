@@ -59,7 +59,7 @@ function waitedInVain(x: Exchange, channel: Exchange): boolean {
 function streamFailure(x: Exchange): Failure | undefined {
   if (x.stream?.endpoint) return undefined;
   if (x.format === 'document') return 'unreadable';
-  if (x.conversation.privateSession) return 'no-endpoint';
+  if (x.conversation.privateSession || x.conversation.accepted > 0) return 'no-endpoint';
   if (wasDropped(x)) return x.stream?.events ? 'no-endpoint' : 'cut';
   if (!waitedInVain(x, x)) return undefined;
   return x.excerpt ? 'no-endpoint' : 'silence';
