@@ -1,5 +1,6 @@
 // Bundles src/ into dist/. Plain JavaScript, because it also runs in a clone where nothing is installed yet.
 import { execSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import {
   existsSync,
   lstatSync,
@@ -45,29 +46,69 @@ if (!existsSync('node_modules/esbuild')) {
 }
 unlinkTemporaryClone();
 
-// Only ES modules can be split, so that a command loads just its own code; only CommonJS starts fast. Hence two passes.
-const esbuild = await import('esbuild');
-const target = { platform: 'node', target: 'node20.19' };
-const { outputFiles, metafile } = await esbuild.build({
-  ...target,
-  entryPoints: ['src/cli/main.ts'],
+/** Libraries that few runs need. Each gets a file of its own, so that the other runs do not even parse it. */
+const SELDOM_USED = [
+  '@bomb.sh/tab/commander',
+  'fast-xml-builder',
+  'oauth4webapi',
+  'open',
+  'ora',
+  'smol-toml',
+  // For processors without SIMD.
+  'undici/lib/llhttp/llhttp-wasm.js',
+  'write-file-atomic',
+];
+const nameOf = (library) => library.replace(/\.js$/, '').replace(/\W+/g, '-').replace(/^-/, '');
+
+const keptApart = {
+  name: 'kept-apart',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /./ }, ({ path }) => {
+      const library = SELDOM_USED.find((name) => name === path.replace(/^\.\.\/(?=llhttp)/, 'undici/lib/'));
+      return library && { path: `./${nameOf(library)}.cjs`, external: true };
+    }),
+};
+
+/** Modules that commander and undici load at once, and that no run of ours uses. Loading them took a quarter of the start-up. */
+const withoutUnused = {
+  name: 'without-unused',
+  setup({ onResolve, onLoad }) {
+    const filter = /client-h2\.js$|web\/fetch\/body\.js$|^node:(?:child_process|assert)$/;
+    onResolve({ filter }, ({ path, importer }) => (/[\\/](?:undici|commander)[\\/]/.test(importer) ? { path, namespace: 'unused' } : undefined));
+    onLoad({ filter: /./, namespace: 'unused' }, ({ path }) => {
+      const lazyAssert = `const real = () => require('node:assert');
+        module.exports = new Proxy((value, message) => value || real()(value, message), { get: (_, name) => real()[name] });`;
+      return { contents: path === 'node:assert' ? lazyAssert : 'module.exports = {};' };
+    });
+  },
+};
+
+const { build } = await import('esbuild');
+const common = {
   bundle: true,
-  splitting: true,
-  format: 'esm',
+  minify: true,
+  platform: 'node',
+  target: 'node20.19',
+  // CommonJS starts faster than ES modules do.
+  format: 'cjs',
+  supported: { 'dynamic-import': false },
   mainFields: ['module', 'main'],
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
-  define: { 'import.meta.url': 'moduleUrl' },
   metafile: true,
-  write: false,
-});
+};
 rmSync('dist', { recursive: true, force: true });
-mkdirSync('dist');
-for (const { path, text } of outputFiles) {
-  const preamble = text.includes('moduleUrl')
-    ? 'const moduleUrl = require("node:url").pathToFileURL(__filename).href;'
-    : '';
-  const options = { ...target, format: 'cjs', minify: true, supported: { 'dynamic-import': false } };
-  writeFileSync(path, (await esbuild.transform(preamble + text, options)).code);
-}
-writeFileSync('dist/LICENSES.txt', bundledLicences(Object.keys(metafile.inputs)).join('\n\n----\n\n'));
+const builds = await Promise.all([
+  build({ ...common, entryPoints: { main: 'src/cli/main.ts' }, plugins: [keptApart, withoutUnused] }),
+  build({
+    ...common,
+    entryPoints: Object.fromEntries(SELDOM_USED.map((library) => [nameOf(library), library])),
+    plugins: [withoutUnused],
+    define: { 'import.meta.url': 'moduleUrl' },
+    banner: { js: 'const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+    footer: { js: 'module.exports = module.exports.default ?? module.exports;' },
+  }),
+]);
+const BUNDLE_HASH = JSON.stringify(createHash('sha256').update(readFileSync('dist/main.cjs')).digest('hex').slice(0, 16));
+await build({ ...common, entryPoints: ['src/cli/launch.ts'], define: { BUNDLE_HASH } });
+writeFileSync('dist/LICENSES.txt', bundledLicences(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))).join('\n\n----\n\n'));

@@ -9,11 +9,12 @@ import { annotationLines, fleetLines } from '../render/fleet.ts';
 import { runRecord } from '../wire/records.ts';
 import type { Medium } from '../wire/redactor.ts';
 import { type CheckEntry, type CheckOptions, entriesToCheck, MAY_EVICT } from './check-targets.ts';
-import { examine, skipWasmOptimisation, trustedCertificates } from './examine.ts';
+import { examine, trustedCertificates } from './examine.ts';
 import { OutputFile } from './files.ts';
 import { policyOf } from './options.ts';
 import { closeFiles, exitCodeFor, printJson } from './presenter.ts';
 import { EXIT, interruption, spin, stderr, stdout, stopSpinning } from './terminal.ts';
+import { optimiseWasm } from './v8-flags.ts';
 
 const RETRY_MS = 500;
 /** What a server that is still starting, or the gateway in front of it, looks like. */
@@ -130,7 +131,7 @@ export async function check(given: string[], options: CheckOptions): Promise<num
   const media: Medium[] = options.json ? ['file'] : junit || markdown ? ['screen', 'file'] : ['screen'];
   const { signal } = interruption();
   setMaxListeners(0, signal);
-  skipWasmOptimisation();
+  optimiseWasm(false);
   const results = await checkAll(
     entries,
     new Checker(options, media, { signal, ca, capture }),

@@ -1,5 +1,4 @@
 // Puts together what one run needs: the examination, the wire and the credentials.
-import { setFlagsFromString } from 'node:v8';
 import { isSignedIn, machineClient } from '../auth/store.ts';
 import type { Elicit } from '../client/answers.ts';
 import { Wire } from '../client/wire.ts';
@@ -22,14 +21,6 @@ export interface Setting extends ExaminationOptions {
   ca?: string[];
   elicit?: Elicit;
   avoidsSse?: boolean;
-}
-
-/** V8 recompiles undici's HTTP parser in the background, and a short run would wait for that as it exits. */
-export function skipWasmOptimisation(): void {
-  // These flags are V8's own, and another version may not know them.
-  if (Number.parseInt(process.versions.v8, 10) > 14) return;
-  setFlagsFromString('--no-wasm-dynamic-tiering');
-  setFlagsFromString('--no-wasm-tier-up');
 }
 
 /** A `ca` option replaces Node's trust store, so the usual roots go in with the user's. */

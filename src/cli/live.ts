@@ -6,11 +6,12 @@ import { looksLikeAddress } from '../config/target.ts';
 import { readText } from '../config/text-file.ts';
 import { callGoal, connectGoal, type Deliver, type Goal, handshakeGoal, requestGoal } from '../probes/goals.ts';
 import { tryParse } from '../protocol/json.ts';
-import { examine, skipWasmOptimisation, trustedCertificates } from './examine.ts';
+import { examine, trustedCertificates } from './examine.ts';
 import type { Options } from './options.ts';
 import { Presenter } from './presenter.ts';
 import { type NamedTarget, resolveTarget } from './target.ts';
 import { interruption, spin, stderr, stdout } from './terminal.ts';
+import { optimiseWasm } from './v8-flags.ts';
 
 interface Job {
   command: string;
@@ -32,7 +33,7 @@ export async function runLive(
   const presenter = new Presenter(options, output);
   const stop = interruption();
   if (isLongRunning) output.closed.signal.addEventListener('abort', () => stop.abort());
-  else skipWasmOptimisation();
+  else optimiseWasm(false);
   presenter.announce(target.url.href, target.source, target.remarks, target.secrets);
   spin(isLongRunning ? 'Listening; Ctrl-C ends it' : 'Waiting for the server');
   let result: string | undefined;

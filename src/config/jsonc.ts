@@ -14,7 +14,7 @@ export interface JsonFile {
 
 const HINTS: [RegExp, string][] = [
   [/\0/, 'The file looks like UTF-16 without a byte order mark: save it as UTF-8.'],
-  [/^[“”]/, 'JSON takes straight quotes, not typographic ones.'],
+  [/^[\u201c\u201d]/, 'JSON takes straight quotes, not typographic ones.'],
   [/^'/, 'JSON takes double quotes.'],
 ];
 

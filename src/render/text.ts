@@ -29,7 +29,7 @@ function evidenceLines(
   const skipped = at + length >= room ? at + length - room + 2 : 0;
   const shown = clip(
     skipped > 0 ? `…${whole.slice(skipped + 1)}` : whole,
-    mark || !/^[←→]/.test(text) ? room - 1 : 2 * room,
+    mark || !/^[\u2190\u2192]/.test(text) ? room - 1 : 2 * room,
   );
   const first = margin(exchange !== undefined && exchange !== previous ? `#${exchange}` : '') + shown;
   if (at < 0) return [first];

@@ -11,7 +11,7 @@ const SHORTEST_ECHO = 8;
 const LONGEST_ECHO = 8192;
 const MOST_LEARNED = 64;
 // A value that starts with < or $ is a placeholder in advice of ours.
-const PARAMETER = /((?:^|[?&]|\\u0026|&amp;)([\w.-]{1,64})=)([^\s&"'\\#<$…][^\s&"'\\#]*)/g;
+const PARAMETER = /((?:^|[?&]|\\u0026|&amp;)([\w.-]{1,64})=)([^\s&"'\\#<$\u2026][^\s&"'\\#]*)/g;
 const USER_INFO = /(:\/\/(?:[^\s/:@"]*:)?)[^\s/@"]+@/g;
 const MEMBER_NAME = '(session[-_]?id|(?<!progress)token|key|secret|passw(?:or)?d|authorization|cookie|credentials?)';
 const MEMBER = new RegExp(String.raw`(${MEMBER_NAME}"\s*:\s*")([^"\\\n]*(?:\\.[^"\\\n]*)*)`, 'gi');
@@ -50,7 +50,7 @@ class Echoes {
     if (this.#given.size + this.#learned.size === 0 || text.length < SHORTEST_ECHO) return text;
     this.#pattern ??= new RegExp(this.#longestFirst().map(echoPattern).join('|'), 'gi');
     const replaced = text.replace(this.#pattern, replacement);
-    return replaced.includes('…') ? replaced.replace(/[^…]+(?=…)/g, (part) => this.#withoutCutValue(part)) : replaced;
+    return replaced.includes('…') ? replaced.replace(/[^\u2026]+(?=\u2026)/g, (part) => this.#withoutCutValue(part)) : replaced;
   }
 
   #longestFirst(): string[] {
