@@ -74,7 +74,9 @@ const withoutUnused = {
   name: 'without-unused',
   setup({ onResolve, onLoad }) {
     const filter = /client-h2\.js$|web\/fetch\/body\.js$|^node:(?:child_process|assert)$/;
-    onResolve({ filter }, ({ path, importer }) => (/[\\/](?:undici|commander)[\\/]/.test(importer) ? { path, namespace: 'unused' } : undefined));
+    onResolve({ filter }, ({ path, importer }) =>
+      /[\\/](?:undici|commander)[\\/]/.test(importer) ? { path, namespace: 'unused' } : undefined,
+    );
     onLoad({ filter: /./, namespace: 'unused' }, ({ path }) => {
       const lazyAssert = `const real = () => require('node:assert');
         module.exports = new Proxy((value, message) => value || real()(value, message), { get: (_, name) => real()[name] });`;
@@ -109,6 +111,11 @@ const builds = await Promise.all([
     footer: { js: 'module.exports = module.exports.default ?? module.exports;' },
   }),
 ]);
-const BUNDLE_HASH = JSON.stringify(createHash('sha256').update(readFileSync('dist/main.cjs')).digest('hex').slice(0, 16));
+const BUNDLE_HASH = JSON.stringify(
+  createHash('sha256').update(readFileSync('dist/main.cjs')).digest('hex').slice(0, 16),
+);
 await build({ ...common, entryPoints: ['src/cli/launch.ts'], define: { BUNDLE_HASH } });
-writeFileSync('dist/LICENSES.txt', bundledLicences(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))).join('\n\n----\n\n'));
+writeFileSync(
+  'dist/LICENSES.txt',
+  bundledLicences(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))).join('\n\n----\n\n'),
+);

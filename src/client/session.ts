@@ -100,8 +100,9 @@ export class Session {
     return this.stream;
   }
 
+  /** Sends a GET and does not wait. It leaves the idle connection to the next POST, which saves that a round trip. */
   startStream(intent: Intent): void {
-    this.stream = this.wire.start(this.#get(intent, []));
+    this.stream = this.wire.start({ ...this.#get(intent, []), fresh: true });
   }
 
   /** Sends a message and waits for its outcome: the reply, the acknowledgement, a failure or the deadline. */

@@ -63,6 +63,9 @@ async function inputFor(visit: Visit, x: Exchange): Promise<[string, string | un
 /** Sends a request, and the further rounds that the server asks for. Returns the last exchange, if the rounds came to an end. */
 export async function ask(visit: Visit, session: Session, request: Outbound): Promise<Exchange | undefined> {
   const patience = { ms: visit.plan.callTimeout };
+  const { stream, wire } = session;
+  // The request must not overtake the GET on whose stream the server may ask a question.
+  if (stream) await wire.until(() => stream.socket ?? stream.response ?? stream.end, wire.short.ms);
   let message = request;
   for (let round = 0; ; round++) {
     visit.calling = session;

@@ -40,8 +40,17 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
+/** Far quicker than a scan, for text that is mostly one long string. */
+function hasMoreBracketsThan(text: string, limit: number): boolean {
+  let count = 0;
+  for (const bracket of '{[') {
+    for (let at = text.indexOf(bracket); at >= 0 && count <= limit; at = text.indexOf(bracket, at + 1)) count++;
+  }
+  return count > limit;
+}
+
 export function nestsDeeperThan(text: string, limit: number): boolean {
-  if (text.length <= limit) return false;
+  if (text.length <= limit || !hasMoreBracketsThan(text, limit)) return false;
   for (let at = 0, depth = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);

@@ -50,7 +50,9 @@ class Echoes {
     if (this.#given.size + this.#learned.size === 0 || text.length < SHORTEST_ECHO) return text;
     this.#pattern ??= new RegExp(this.#longestFirst().map(echoPattern).join('|'), 'gi');
     const replaced = text.replace(this.#pattern, replacement);
-    return replaced.includes('…') ? replaced.replace(/[^\u2026]+(?=\u2026)/g, (part) => this.#withoutCutValue(part)) : replaced;
+    return replaced.includes('…')
+      ? replaced.replace(/[^\u2026]+(?=\u2026)/g, (part) => this.#withoutCutValue(part))
+      : replaced;
   }
 
   #longestFirst(): string[] {
