@@ -99,8 +99,8 @@ class Lab {
   }
 
   /** Serves a Node request handler, and returns its origin. */
-  async listen(handler) {
-    const server = createServer(handler).listen(0, '127.0.0.1');
+  async listen(handler, onConnect = () => {}) {
+    const server = createServer(handler).on('connect', onConnect).listen(0, '127.0.0.1');
     this.cleanups.push(() => server.close().closeAllConnections());
     await once(server, 'listening');
     return `http://127.0.0.1:${server.address().port}`;

@@ -1,0 +1,60 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { expect, test } from 'vitest';
+import { FAULTS } from '../fixtures/faults.ts';
+import { RULE_IDS } from '../src/rules/index.ts';
+import { ROOT } from './support/harness.ts';
+
+const sources = (folder) =>
+  readdirSync(join(ROOT, folder), { recursive: true })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => ({
+      path: posix.join(folder, name.replaceAll('\\', '/')),
+      text: readFileSync(join(ROOT, folder, name), 'utf8'),
+    }));
+
+const importsOf = ({ path, text }) =>
+  [...text.matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name]) =>
+    name.startsWith('.') ? posix.join(path, '..', name) : name,
+  );
+
+const TRAFFIC = ['net', 'client', 'probes', 'proxy', 'auth'];
+const MAY_IMPORT = {
+  wire: [],
+  protocol: ['wire'],
+  trace: ['protocol', 'wire'],
+  rules: ['trace', 'protocol', 'wire'],
+  diagnose: ['rules', 'trace', 'protocol', 'wire'],
+  render: ['diagnose', 'rules', 'protocol', 'wire'],
+  ...Object.fromEntries(
+    TRAFFIC.map((layer) => [layer, [...TRAFFIC, 'trace', 'protocol', 'wire', ...(layer === 'auth' ? ['config'] : [])]]),
+  ),
+};
+
+test.for(Object.keys(MAY_IMPORT))('%s imports only what lies beneath it', (layer) => {
+  const used = sources(`src/${layer}`)
+    .flatMap(importsOf)
+    .flatMap((name) => /^src\/(\w+)/.exec(name)?.[1] ?? []);
+  expect(used.filter((other) => other !== layer && !MAY_IMPORT[layer].includes(other))).toEqual([]);
+});
+
+test('only net imports undici', () => {
+  const importers = sources('src').filter((file) => importsOf(file).some((name) => name.startsWith('undici')));
+  expect([...new Set(importers.map(({ path }) => path.split('/')[1]))]).toEqual(['net']);
+});
+
+test('the fault server imports nothing from the product', () => {
+  expect(
+    sources('fixtures')
+      .flatMap(importsOf)
+      .filter((name) => name.startsWith('src')),
+  ).toEqual([]);
+});
+
+test('every rule is expected by some test', () => {
+  const tests = sources('test')
+    .filter(({ path }) => !/explain|interop/.test(path))
+    .map(({ text }) => text)
+    .join();
+  expect(RULE_IDS.filter((id) => !FAULTS.some(({ rule }) => rule === id) && !tests.includes(`'${id}'`))).toEqual([]);
+});

@@ -1,0 +1,81 @@
+import { createParser } from 'eventsource-parser';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { memberSpans, nestsDeeperThan } from '../../src/protocol/json.ts';
+import { mayContact } from '../../src/protocol/oauth.ts';
+import { SseReader } from '../../src/protocol/sse.ts';
+import { visible } from '../../src/render/escape.ts';
+import { isTokenLike } from '../../src/wire/sensitive.ts';
+import { cutInto, cuts, holds } from '../support/properties.ts';
+
+const streams = fc.string({
+  unit: fc.constantFrom('data:', 'data: ', 'event: e', 'id: 1', ':', '\n', '\r', '\r\n', '\n\n', 'x', ' ', 'é'),
+  maxLength: 40,
+});
+
+describe('the stream reader', () => {
+  test('gives the events that eventsource-parser gives, and loses no character, however the text is cut', () => {
+    holds(
+      fc.property(streams, cuts, (text, points) => {
+        const [expected, events, raw] = [[], [], []];
+        createParser({ onEvent: (event) => expected.push(event) }).feed(text.replace(/\r\n?/g, '\n'));
+        const reader = new SseReader({
+          filler: (filler) => raw.push(filler),
+          block: (block) => raw.push(block.raw) && block.event && events.push(block.event),
+        });
+        for (const chunk of cutInto(text, points)) reader.feed(chunk);
+        expect([events, raw.join('') + reader.unfinished]).toEqual([expected, text]);
+      }),
+    );
+  });
+});
+
+describe('the JSON scanner', () => {
+  const depthOf = (value) =>
+    typeof value === 'object' && value ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
+
+  test('finds every member as JSON.parse does', () => {
+    holds(
+      fc.property(fc.dictionary(fc.string(), fc.jsonValue()), fc.nat(2), (object, indent) => {
+        const text = JSON.stringify(object, null, indent);
+        expect([...memberSpans(text)].map(([key, span]) => [key, JSON.parse(text.slice(...span))])).toEqual(
+          Object.entries(JSON.parse(text)),
+        );
+      }),
+    );
+  });
+
+  test('measures depth, whatever the strings hold', () => {
+    holds(
+      fc.property(
+        fc.jsonValue(),
+        fc.nat(3),
+        (value, limit) => nestsDeeperThan(JSON.stringify(value), limit) === depthOf(value) > limit,
+      ),
+    );
+  });
+});
+
+test('escaped text holds no control character and no lone surrogate', () => {
+  holds(fc.property(fc.uint16Array(), (units) => !/\p{Cc}|\p{Cs}/u.test(visible(String.fromCharCode(...units)))));
+});
+
+test.for([
+  ['7f3a91d0-55aa-4b0e-9c61-02d4e8b7c21e', true],
+  ['sk-live-abcdefghijkl', true],
+  ['Zm9vYmFyMTIzNDU2Nzg5', true],
+  ['my-weather-server-v2', false],
+  ['oauth-protected-resource', false],
+  ['release-2027-01-02', false],
+])('the path segment %s is token-like: %s', ([segment, expected]) => expect(isTokenLike(segment)).toBe(expected));
+
+test.for([
+  ['https://login.test/x', 'https://mcp.test', true],
+  ['http://login.test/x', 'https://mcp.test', false],
+  ['http://mcp.test/x', 'https://mcp.test', false],
+  ['https://localhost/x', 'https://mcp.test', false],
+  ['https://192.0.2.1/x', 'https://mcp.test', false],
+  ['http://127.0.0.1:9/x', 'http://localhost', true],
+])('discovery may go to %s for %s: %s', ([url, server, expected]) =>
+  expect(mayContact(new URL(url), new URL(server))).toBe(expected),
+);

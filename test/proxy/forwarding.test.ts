@@ -1,0 +1,168 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { describe, expect } from 'vitest';
+import { always, http, sse } from '../../fixtures/fault.ts';
+import { compress } from '../../fixtures/faults-stream.ts';
+import { EVENT_STREAM, sseEvent } from '../../fixtures/server.ts';
+import { faultsOf, test, until } from '../support/harness.ts';
+import { initialize, openStream, post, rawSseClient, send } from '../support/raw-client.ts';
+import { SDK_SERVERS, tryClient } from '../support/sdk.ts';
+
+const callEcho = (client) => client.callTool({ name: 'echo', arguments: { message: 'hi' } });
+
+describe.concurrent('the proxy', () => {
+  test.for(SDK_SERVERS.slice(0, 5))(
+    'carries the official client to the SDK $name without a finding',
+    async ({ handler, path, transport }, { lab }) => {
+      const proxy = await lab.proxy((await lab.listen(handler())) + path, ['--save', 'run.ndjson']);
+      expect((await tryClient(proxy.url, transport, callEcho)).result.content[0].text).toBe('hi');
+      expect(await proxy.stop()).toMatchObject({ code: 0, transport, findings: [] });
+      expect((await lab.report(['analyze', 'run.ndjson'])).findings).toEqual([]);
+    },
+  );
+
+  test.for([
+    [SDK_SERVERS[0], '/sse'],
+    [SDK_SERVERS[5], '/mcp'],
+  ])("takes a client's wrong first guesses in its stride (%#)", async ([{ handler }, path], { lab }) => {
+    const proxy = await lab.proxy((await lab.listen(handler())) + path);
+    expect(
+      (
+        await lab.report([
+          'call',
+          'echo',
+          '--arg',
+          'message=hi',
+          '--url',
+          proxy.url,
+          '--client',
+          'go-sdk',
+          '--transport',
+          'auto',
+        ])
+      ).code,
+    ).toBe(0);
+    expect(faultsOf(await proxy.stop())).toEqual([]);
+  });
+
+  test.for([
+    [
+      'odd bytes',
+      Buffer.from('\xef\xbb\xbf: hi\r\nevent:endpoint\r\ndata:/m?sessionId=1\r\n\r\nodd\xff\rdata: {', 'latin1'),
+      {},
+    ],
+    ['gzip', gzipSync(sseEvent('/m?sessionId=1', 'endpoint')), { 'Content-Encoding': 'gzip' }],
+  ])('forwards a stream of %s byte for byte', async ([, bytes, headers], { lab }) => {
+    const server = await lab.serve(
+      sse({ intercept: ({ response }) => [response.writeHead(200, { ...EVENT_STREAM, ...headers }).write(bytes)] }),
+    );
+    const stream = await openStream((await lab.proxy(server.url)).url);
+    await until(() => stream.bytes().length >= bytes.length);
+    expect(stream.bytes()).toEqual(bytes);
+  });
+
+  test('keeps absolute endpoints and redirects on itself, compressed or not', async ({ lab }) => {
+    const server = await lab.serve(
+      sse({
+        greeting: (endpoint, _, { url }) => sseEvent(url.origin + endpoint, 'endpoint'),
+        intercept: (turn) =>
+          turn.url.pathname === '/old'
+            ? turn.respond(307, '', { Location: `${turn.url.origin}/sse` })
+            : compress(turn, true),
+      }),
+    );
+    const { url } = await lab.proxy(server.url);
+    for (const headers of [{}, { 'accept-encoding': 'gzip' }])
+      expect((await rawSseClient(url, headers)).endpoint.origin).toBe(new URL(url).origin);
+    expect((await send(new URL('/old', url))).headers.location).toBe(url);
+  });
+
+  test('passes a compressed reply on untouched', async ({ lab }) => {
+    const server = await lab.serve(
+      http({
+        deliver: (json, { response }) =>
+          response
+            .writeHead(200, { 'Content-Type': 'application/json', 'Content-Encoding': 'gzip' })
+            .end(gzipSync(json)),
+      }),
+    );
+    expect(JSON.parse(gunzipSync((await post((await lab.proxy(server.url)).url, initialize())).bytes)).id).toBe(1);
+  });
+
+  test('slows the server down to the pace of the client, and hangs up with it', async ({ lab }) => {
+    const flow = { written: 0, isClosed: false };
+    const server = await lab.serve(
+      sse({
+        intercept({ response }) {
+          const pour = () => {
+            do flow.written += 65_536;
+            while (response.write(`:${'x'.repeat(65_533)}\n\n`));
+          };
+          response
+            .writeHead(200, EVENT_STREAM)
+            .on('drain', pour)
+            .on('close', () => Object.assign(flow, { isClosed: true }));
+          return [pour()];
+        },
+      }),
+    );
+    const { response } = await openStream((await lab.proxy(server.url)).url);
+    response.pause();
+    await sleep(1500);
+    const stalledAt = flow.written;
+    await sleep(500);
+    expect(flow.written).toBe(stalledAt);
+    response.destroy();
+    await until(() => flow.isClosed);
+  });
+
+  test('outlives its upstream', async ({ lab }) => {
+    const server = await lab.serve(sse());
+    const proxy = await lab.proxy(server.url);
+    const { response } = await rawSseClient(proxy.url);
+    server.stop();
+    await expect(once(response, 'end')).rejects.toThrow('aborted');
+    expect((await send(proxy.url, { headers: { accept: 'text/event-stream' } })).status).toBe(502);
+    await until(() => proxy.run.output.stderr.includes('net/refused'));
+    expect(faultsOf(await proxy.stop())).toContain('net/refused');
+  });
+
+  test('lends its credentials to local clients, and to no web page', async ({ lab }) => {
+    const server = await lab.serve(http({ path: '/k9Zx7Qp2Lm4Vn8Rt/mcp', ...always(200) }));
+    const proxy = await lab.proxy(`${server.url}?key=query-secret`, [
+      '-H',
+      'X-Api-Key: header-secret',
+      '--allow-origin',
+      'http://localhost:6274',
+    ]);
+    const hostile = [
+      { origin: 'http://localhost:8080' },
+      { origin: 'null' },
+      { host: 'rebound.test' },
+      { 'sec-fetch-site': 'cross-site' },
+    ];
+    for (const headers of hostile) expect((await send(proxy.url, { headers })).status).toBe(403);
+    expect((await send(proxy.url, { path: server.url })).status).toBe(403);
+    expect(server.turns).toEqual([]);
+    await send(proxy.url, { headers: { origin: 'http://localhost:6274' } });
+    expect(server.turns[0].request).toMatchObject({
+      url: '/k9Zx7Qp2Lm4Vn8Rt/mcp?key=query-secret',
+      headers: { 'x-api-key': 'header-secret' },
+    });
+    await proxy.stop();
+    expect((await proxy.run).all).not.toMatch(/-secret|k9Zx7/);
+  });
+
+  test('leaves a capture that can be read after kill -9', async ({ lab }) => {
+    const proxy = await lab.proxy(
+      (await lab.serve(http({ reply: (reply) => ({ ...reply, id: String(reply.id) }) }))).url,
+      ['--save', 'run.ndjson'],
+    );
+    await post(proxy.url, initialize());
+    await until(() => proxy.run.output.stderr.includes('rpc/id-type'));
+    proxy.run.child.kill('SIGKILL');
+    lab.write('cut.ndjson', `${lab.read('run.ndjson')}{"type":"requ`);
+    expect(faultsOf(await lab.report(['analyze', 'cut.ndjson']))).toEqual(['rpc/id-type']);
+  });
+});

@@ -1,0 +1,44 @@
+import { describe, expect } from 'vitest';
+import { changingId, http, sse, stateless } from '../../fixtures/fault.ts';
+import { sseEvent } from '../../fixtures/server.ts';
+import { faultsOf, outcomeFor, test } from '../support/harness.ts';
+
+describe.concurrent('client verdicts', () => {
+  test.for([
+    [sse(), { 'typescript-sdk': 'works', codex: 'breaks', 'rust-sdk': 'breaks' }],
+    [stateless(), { 'typescript-sdk': 'breaks', 'python-sdk-2': 'works', cursor: 'unknown' }],
+    [http(changingId(String)), { 'python-sdk': 'works', cline: 'works', vscode: 'breaks', cursor: 'unknown' }],
+  ])('cover transports, revisions and faults (%#)', async ([behaviour, expected], { lab }) => {
+    const report = await lab.report(['handshake', (await lab.serve(behaviour)).url]);
+    expect(Object.fromEntries(Object.keys(expected).map((name) => [name, outcomeFor(report, name)]))).toEqual(expected);
+  });
+
+  test("--client sends that client's ids and opening request", async ({ lab }) => {
+    const openings = async (client) => {
+      const server = await lab.serve(http());
+      expect((await lab.report(['handshake', server.url, '--client', client])).code).toBe(0);
+      return server.turns
+        .slice(0, 2)
+        .map(({ message }) => [message.method, message.id, message.params?.protocolVersion]);
+    };
+    expect((await openings('java-sdk'))[0]).toEqual([
+      'initialize',
+      expect.stringMatching(/^[\da-f]{8}-0$/),
+      '2025-11-25',
+    ]);
+    expect((await openings('codex'))[0]).toEqual(['initialize', 0, '2025-06-18']);
+    expect(await openings('go-sdk')).toEqual([
+      ['server/discover', 1, undefined],
+      ['initialize', 2, '2025-11-25'],
+    ]);
+  });
+
+  test.for([
+    ['codex', sse(), 'http/wrong-transport'],
+    ['python-sdk', stateless(), 'mcp/version'],
+    ['java-sdk', sse({ frame: (json) => `retry: 500\n${sseEvent(json)}` }), 'check/expectation'],
+  ])('--client %s fails where that client would break', async ([client, behaviour, rule], { lab }) => {
+    const report = await lab.report(['handshake', (await lab.serve(behaviour)).url, '--client', client]);
+    expect([report.code, faultsOf(report)]).toEqual([1, [rule]]);
+  });
+});

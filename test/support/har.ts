@@ -1,0 +1,51 @@
+const pairs = (headers) => Object.entries(headers).map(([name, value]) => ({ name, value }));
+const json = (message) => JSON.stringify({ jsonrpc: '2.0', ...message });
+const HELLO = { protocolVersion: '2025-11-25', capabilities: {}, serverInfo: { name: 'browser-test', version: '1' } };
+
+function entry(second, url, { body, headers = {}, status = 200, responseHeaders = {}, text }) {
+  return {
+    startedDateTime: `2027-01-01T10:00:0${second}.000Z`,
+    timings: { wait: 12 },
+    request: {
+      method: body ? 'POST' : 'GET',
+      url,
+      headers: pairs({ authorization: 'Bearer token-in-har', ...headers }),
+      postData: body && { text: json(body) },
+    },
+    response: { status, headers: pairs(responseHeaders), content: { text } },
+  };
+}
+
+/** A browser's HAR of an HTTP+SSE handshake, among other traffic. `listId` is the id that tools/list is answered with. */
+export function sseHar(listId, isStreamSaved = true) {
+  const endpoint = '/messages?sessionId=0f6c1a52e7d94b38';
+  const replies = [
+    { id: 1, result: HELLO },
+    { id: listId, result: { tools: [] } },
+  ]
+    .map((reply) => `data: ${json(reply)}\n\n`)
+    .join('');
+  const stream = {
+    headers: { accept: 'text/event-stream' },
+    responseHeaders: { 'content-type': 'text/event-stream' },
+    text: isStreamSaved ? `event: endpoint\ndata: ${endpoint}\n\n${replies}` : undefined,
+  };
+  const messages = [
+    { id: 1, method: 'initialize', params: {} },
+    { method: 'notifications/initialized' },
+    { id: '2', method: 'tools/list' },
+  ];
+  const posts = messages.map((body, i) =>
+    entry(2 + i, `https://mcp.test${endpoint}`, { body, status: 202, headers: { 'content-type': 'application/json' } }),
+  );
+  return {
+    log: {
+      version: '1.2',
+      entries: [
+        entry(0, 'https://mcp.test/favicon.ico', { status: 404 }),
+        entry(1, 'https://mcp.test/sse', stream),
+        ...posts,
+      ],
+    },
+  };
+}
