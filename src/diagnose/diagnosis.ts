@@ -1,8 +1,9 @@
 // Runs the rules as the trace grows, and keeps one finding for each cause.
 import { RULES } from '../rules/index.ts';
 import type { Hit, Rule, Symptom } from '../rules/rule.ts';
-import { failureOf, findsNothing, isFirstContact, statusOf, worked } from '../trace/facts.ts';
+import { failureOf, isFirstContact, statusOf, worked } from '../trace/facts.ts';
 import type { Conversation, Exchange, Frame, TraceListener } from '../trace/model.ts';
+import { findsNothing } from '../trace/refusals.ts';
 import type { Trace } from '../trace/trace.ts';
 import type { WireRecord } from '../wire/records.ts';
 

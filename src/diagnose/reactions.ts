@@ -46,6 +46,7 @@ export const REACTIONS: Record<string, Reaction> = {
   'rpc/envelope:not-rpc@http': { works: [...TS, PY1], breaks: [PY2] },
   'rpc/invalid-json:noise@sse': { works: [...TS, ...PY, CS, VSCODE], breaks: [GO, JAVA] },
   'rpc/invalid-json:noise@http': { works: [...TS, PY1, CS, VSCODE], breaks: [PY2, GO, JAVA] },
+  'http/content-type:parameter': {},
   'http/content-type@sse': { breaks: [...TS, ...PY], works: [GO, JAVA, CS, VSCODE] },
   'http/content-type@http': { breaks: [...TS, PY2, GO, JAVA, CS, RUST, 'zed'], hangs: [PY1] },
   'http/notification-reply': { works: [...TS, ...PY, GO, JAVA, CS, VSCODE] },

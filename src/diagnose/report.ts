@@ -119,7 +119,11 @@ export function findingOf(found: Case, { overview }: Trace, redactor: Redactor, 
 function clientCases(trace: Trace, clients: ClientVerdict[], cases: Case[]): Case[] {
   const rule = ruleNamed('check/expectation');
   const isExplained = ({ because }: ClientVerdict): boolean =>
-    cases.some((each) => each.rule.id === because && severityOf(each) === 'error');
+    cases.some(
+      (each) =>
+        (each.rule.id === because || /^(?:http\/wrong-transport|mcp\/version)$/.test(each.rule.id)) &&
+        severityOf(each) === 'error',
+    );
   const broken = clients.filter(
     (verdict) => trace.run.clients?.includes(verdict.client) && verdict.outcome === 'breaks' && !isExplained(verdict),
   );

@@ -1,8 +1,9 @@
 // What a run shows besides its findings: timings, the session ID's path, and what the probes did and did not check.
 import { subjectOf } from '../trace/describe.ts';
 import { sessionSurvived, survivalOf } from '../trace/experiments.ts';
-import { isProbe, isSuccess, latencyOf, statusOf, wasAccepted } from '../trace/facts.ts';
+import { isProbe, isSuccess, latencyOf, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { wasAccepted } from '../trace/refusals.ts';
 import type { Trace } from '../trace/trace.ts';
 import type { Purpose } from '../wire/records.ts';
 import { plural } from '../wire/text.ts';

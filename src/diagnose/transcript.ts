@@ -65,7 +65,13 @@ function isMinor(x: Exchange): boolean {
     return QUIET_PURPOSES.includes(intent.purpose) || (intent.purpose === 'answer' && x.role === 'listen');
   const change = changeOf(x);
   if (origin && (change === 'none' || change === 'cookie')) return trialsOf(origin, change).indexOf(x) > 1;
-  return false;
+  return (
+    origin !== undefined &&
+    change !== undefined &&
+    trialsOf(origin, change).some(
+      (trial) => trial.n < x.n && trial.request.url === x.request.url && detailOf(trial) === detailOf(x),
+    )
+  );
 }
 
 function describeSocket({ address, tlsVersion, certificate }: SocketRecord): string {

@@ -66,6 +66,8 @@ export async function ask(visit: Visit, session: Session, request: Outbound): Pr
   const { stream, wire } = session;
   // The request must not overtake the GET on whose stream the server may ask a question.
   if (stream) await wire.until(() => stream.socket ?? stream.response ?? stream.end, wire.short.ms);
+  // A server that guards only its calls has not shown a challenge yet, and the call cannot be repeated after one.
+  if (wire.credentials && !wire.credentials.token && session.opening) await wire.credentials.renew(session.opening);
   let message = request;
   for (let round = 0; ; round++) {
     visit.calling = session;
@@ -94,7 +96,10 @@ export async function callTool(
   if (!tool && !force) return observe(visit, { about: 'tool-unknown', subject: name, details: [] });
   const args = argumentsOf(call, tool);
   const value = JSON.parse(args);
-  const details = force ? [] : describeViolations('arguments', violationsOf(tool?.inputSchema, value));
+  const details =
+    force || objectOr(tool?.inputSchema).type !== 'object'
+      ? []
+      : describeViolations('arguments', violationsOf(tool?.inputSchema, value));
   if (details.length > 0) return observe(visit, { about: 'tool-arguments', subject: name, details });
   const mirrors = tool && session.route.revision.stateless;
   if (mirrors && mirrorFlaw(tool) && !force)

@@ -1,10 +1,11 @@
 // Harmless probes for faults that a handshake can pass by luck.
 import type { Session } from '../client/session.ts';
-import { failureOf, refusesSession, wasAccepted } from '../trace/facts.ts';
+import { failureOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { refusesSession, wasAccepted } from '../trace/refusals.ts';
 import { headerValue } from '../wire/headers.ts';
+import { attempt, enter, hasOpened } from './attempt.ts';
 import { advertisesTools, listRequest, listTools } from './handshake.ts';
-import { attempt, enter, hasOpened } from './open.ts';
 import { copeWithReplicas, experiment, step } from './step.ts';
 import { NEW_CONNECTIONS, probe, type Visit } from './visit.ts';
 

@@ -1,8 +1,8 @@
 // Probes that can disturb a server's other clients.
 import type { Session } from '../client/session.ts';
 import type { Frame } from '../trace/model.ts';
+import { attempt, enter, hasOpened } from './attempt.ts';
 import { beginIfAnswered } from './endpoint.ts';
-import { attempt, enter, hasOpened } from './open.ts';
 import { probe, type Visit } from './visit.ts';
 
 const MADE_UP_SESSION = '00000000-0000-4000-8000-000000000000';

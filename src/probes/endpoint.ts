@@ -3,10 +3,11 @@ import type { Session } from '../client/session.ts';
 import { looksLikeUrl, onOriginOf, prefixCorrections, urlInside, withPath } from '../protocol/endpoint.ts';
 import { tryParse } from '../protocol/json.ts';
 import { revisionNamed } from '../protocol/revisions.ts';
-import { statusOf, wasAccepted, worked } from '../trace/facts.ts';
+import { statusOf, worked } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { namesSession, wasAccepted } from '../trace/refusals.ts';
 import { type Remedy, sessionCarriers } from './remedies.ts';
-import { experiment } from './step.ts';
+import { experiment, RACE_MS } from './step.ts';
 
 export function beginIfAnswered(session: Session, opening: Exchange): boolean {
   if (!worked(opening)) return false;
@@ -17,6 +18,15 @@ export function beginIfAnswered(session: Session, opening: Exchange): boolean {
 
 /** Sends `initialize` each way in turn, and keeps the first that the server accepts. */
 async function firstAccepted(session: Session, stream: Exchange, remedies: Remedy[]): Promise<boolean> {
+  if (await tryEach(session, stream, remedies)) return true;
+  if (!stream.followUps.some((trial) => trial.conversation === stream.conversation && namesSession(trial)))
+    return false;
+  // The right way may have lost a race with the storing of the session.
+  await session.wire.pause(RACE_MS);
+  return tryEach(session, stream, remedies);
+}
+
+async function tryEach(session: Session, stream: Exchange, remedies: Remedy[]): Promise<boolean> {
   const missing = new Set<string>();
   for (const { change, detail, route } of remedies) {
     const path = route?.url?.pathname ?? '';
@@ -24,7 +34,7 @@ async function firstAccepted(session: Session, stream: Exchange, remedies: Remed
     const options = { intent: experiment(stream, change, detail), patience: session.wire.short, route };
     const trial = await session.send(session.hello(session.ids.of('number')), options);
     if (!trial.response) return false;
-    if (statusOf(trial) === 405 || (statusOf(trial) === 404 && !/session/i.test(trial.excerpt))) missing.add(path);
+    if (statusOf(trial) === 405 || (statusOf(trial) === 404 && !namesSession(trial))) missing.add(path);
     if (!wasAccepted(trial)) continue;
     session.adopt(route);
     session.isGuessed ||= path !== stream.url.pathname;

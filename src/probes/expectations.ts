@@ -2,8 +2,8 @@
 import { objectOr } from '../protocol/json.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import { textOfResult } from '../protocol/tools.ts';
-import { complaintOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { complaintOf } from '../trace/refusals.ts';
 import { clip, quote } from '../wire/text.ts';
 import { callTool, observe, type ToolCall } from './call.ts';
 import { examineHandshake, type Goal } from './goals.ts';

@@ -7,7 +7,7 @@ import type { Exchange } from '../trace/model.ts';
 import { ask, callTool, type ToolCall } from './call.ts';
 import { checkUp, listen } from './checkup.ts';
 import { probeDeeply } from './deep.ts';
-import { advertisesTools, initialize, listTools, nextId, openReady } from './handshake.ts';
+import { advertisesTools, initialize, listRequest, listTools, nextId, openReady } from './handshake.ts';
 import { hold } from './hold.ts';
 import { open } from './open.ts';
 import { probe, type Visit } from './visit.ts';
@@ -63,7 +63,10 @@ export const callGoal =
     const session = await openReady(visit);
     if (!session) return;
     listenInPassing(session);
-    const tools = advertisesTools(session) || !call.force ? await listTools(session) : [];
+    // Some servers have tools and forget to say so.
+    const hasTools =
+      advertisesTools(session) || worked(await session.send(listRequest(session), { intent: probe('id') }));
+    const tools = hasTools ? await listTools(session) : [];
     if (tools && !session.isGuessed) conclude(visit, await callTool(visit, session, tools, call), deliver);
   };
 

@@ -47,7 +47,7 @@ export async function listTools(session: Session): Promise<Tool[] | undefined> {
   const cursors = new Set<string>();
   for (let cursor: unknown; ; ) {
     const page = await step(session, listRequest(session, cursor));
-    if (!worked(page)) return undefined;
+    if (!worked(page) || !Array.isArray(resultOf(page).tools)) return undefined;
     pages.push(toolsIn(resultOf(page)));
     cursor = resultOf(page).nextCursor;
     const key = JSON.stringify(cursor);

@@ -1,8 +1,8 @@
 import type { Session } from '../client/session.ts';
 import { isSuccess, resumePoint, wasDropped } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { attempt, enter, hasOpened } from './attempt.ts';
 import { listen } from './checkup.ts';
-import { attempt, enter, hasOpened } from './open.ts';
 import { probe, type Visit } from './visit.ts';
 
 const MOST_RECONNECTS = 1000;

@@ -5,17 +5,9 @@ import { objectOr } from '../protocol/json.ts';
 import { isStringId } from '../protocol/jsonrpc.ts';
 import { newestOf, REVISIONS } from '../protocol/revisions.ts';
 import { wasTurnedAway } from '../trace/experiments.ts';
-import {
-  blamesRevision,
-  failureOf,
-  isFirstContact,
-  isWebPage,
-  mayBeCompressed,
-  namesSession,
-  refusesSession,
-  statusOf,
-} from '../trace/facts.ts';
+import { failureOf, isFirstContact, isWebPage, mayBeCompressed, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { blamesRevision, mayConcernSession, namesSession } from '../trace/refusals.ts';
 import { headerValues } from '../wire/headers.ts';
 import type { Change } from '../wire/records.ts';
 
@@ -115,7 +107,7 @@ function* refusalRemedies(session: Session, failed: Exchange): Generator<Remedy>
     };
     yield { change: 'other-request', message: () => ({ method: 'ping', id: session.ids.of('number') }), keep };
   }
-  if (!refusesSession(failed) || conversation.accepted > 0) return;
+  if (!mayConcernSession(failed) || conversation.accepted > 0) return;
   for (const id of new Set([conversation.session?.id, conversation.privateSession?.id])) {
     if (id) yield* sessionCarriers(session.route.url, id, failed);
   }

@@ -3,23 +3,17 @@ import { discover } from '../client/discover.ts';
 import type { Outbound, SendOptions, Session } from '../client/session.ts';
 import type { Patience, Wire } from '../client/wire.ts';
 import { overcomes, recoveryOf, relapseOf, wasTurnedAway } from '../trace/experiments.ts';
-import {
-  channelOf,
-  failureOf,
-  isFirstContact,
-  isOpening,
-  namesSession,
-  refusesSession,
-  statusOf,
-  wasAccepted,
-} from '../trace/facts.ts';
+import { channelOf, failureOf, isFirstContact, isOpening, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { blamesTiming, mayConcernSession, namesSession, refusesSession, wasAccepted } from '../trace/refusals.ts';
 import type { Change, Intent } from '../wire/records.ts';
 import { cookieRemedy, type Remedy, remediesFor } from './remedies.ts';
 import { NEW_CONNECTIONS } from './visit.ts';
 
+/** How long a race is given to be over. */
+export const RACE_MS = 720;
 /** When a refused step is repeated, in milliseconds after the refusal. */
-const REPEAT_AT = [25, 60, 120, 220, 350, 520, 720];
+const REPEAT_AT = [25, 60, 120, 220, 350, 520, RACE_MS];
 /** All experiments on a silence share this many short deadlines. */
 const SILENCE_SHARES = 2.4;
 const MOST_WORKAROUNDS = 4;
@@ -61,6 +55,12 @@ export async function recover(
   const cure = await new Investigation(session, message, failed).run();
   if (!cure) {
     if (statusOf(failed) === 401) await discover(session.wire, failed);
+    if (statusOf(failed) === 500 && session.opening && !failed.conversation.session && !failed.conversation.stream) {
+      await session.send(session.hello(session.ids.of('number')), {
+        intent: experiment(failed, 'reopen'),
+        patience: session.wire.short,
+      });
+    }
     return failed;
   }
   if (!failureOf(cure) || message.id === undefined || workarounds >= MOST_WORKAROUNDS) return cure;
@@ -83,8 +83,8 @@ export async function sampleReplicas(
   let isSteady = true;
   for (let i = 0; i < NEW_CONNECTIONS; i++) {
     const x = await session.send(session.witness(), { ...options, unless: (sent) => sent.end });
-    if (!x.response) break;
     isSteady &&= wasAccepted(x);
+    if (!x.response) break;
   }
   return isSteady;
 }
@@ -98,15 +98,16 @@ export async function copeWithReplicas(session: Session, failed: Exchange): Prom
 
 /** After a request that must not be repeated has failed, asks only whether the session still works. */
 export async function checkPulse(session: Session, failed: Exchange): Promise<void> {
-  if (statusOf(failed) === 401) await discover(session.wire, failed);
+  // The call is not sent again, but the next run will have a fresh token.
+  if (statusOf(failed) === 401) await (session.wire.credentials?.renew(failed) ?? discover(session.wire, failed));
   else if (namesSession(failed) && !session.isErratic) await sampleReplicas(session, failed);
   else if (failureOf(failed) === 'silence' && !isFirstContact(failed) && !failed.conversation.stream?.end) {
     const ping = session.isReady ? session.witness() : { method: 'ping', id: session.ids.of('number') };
-    const { ms } = session.wire.short;
-    await session.send(ping, {
-      intent: experiment(failed, 'other-request'),
-      patience: { ms: ms * 0.6, shortened: true },
-    });
+    const patience = { ms: session.wire.short.ms * 0.6, shortened: true };
+    const pulse = await session.send(ping, { intent: experiment(failed, 'other-request'), patience });
+    if (pulse.reply || session.transport !== 'http' || !session.stream || session.stream.end) return;
+    session.close();
+    await session.send(session.witness(), { intent: experiment(failed, 'no-stream'), patience });
   }
 }
 
@@ -120,7 +121,7 @@ class Investigation {
     private readonly message: Outbound,
     private readonly failed: Exchange,
   ) {
-    this.#remedies = session.isErratic && refusesSession(failed) ? [] : [...remediesFor(session, message, failed)];
+    this.#remedies = session.isErratic && mayConcernSession(failed) ? [] : [...remediesFor(session, message, failed)];
     this.#isSilence = failureOf(failed) === 'silence';
     const share = this.#isSilence ? Math.min(1, SILENCE_SHARES / (this.#remedies.length + 2)) : 1;
     this.#patience = { ms: session.wire.short.ms * share, shortened: true };
@@ -132,17 +133,24 @@ class Investigation {
     const mayPass = this.#mayPassByItself();
     const repeatsFirst = mayPass || this.#remedies.some(({ change }) => change === 'no-stream');
     if (repeatsFirst && (await this.#repeat())) return this.#afterRecovery();
+    const cure = await this.#tryRemedies(this.#isSilence && repeatsFirst);
+    if (cure) return cure;
+    // A race can hide the remedy for a second fault, so the remedies get another try once it would be over.
+    if (mayPass && !this.#isSilence)
+      return (await this.#waitOut()) ?? (recoveryOf(failed) ? undefined : this.#tryRemedies(false));
+    if (this.#isSilence) await checkPulse(session, failed);
+    return undefined;
+  }
+
+  async #tryRemedies(isControlled: boolean): Promise<Exchange | undefined> {
     for (const remedy of this.#remedies) {
       const trial = await this.#try(remedy);
       if (!trial) continue;
-      const isControlled = this.#isSilence && repeatsFirst;
       if (!isControlled && (await this.#repeat())) return this.#afterRecovery(trial);
-      session.adopt(remedy.route);
+      this.session.adopt(remedy.route);
       remedy.keep?.();
       return trial;
     }
-    if (this.#isSilence) await checkPulse(session, failed);
-    else if (mayPass) return this.#waitOut();
     return undefined;
   }
 
@@ -150,9 +158,10 @@ class Investigation {
   #mayPassByItself(): boolean {
     const { failed } = this;
     const { conversation, before } = failed;
-    if (refusesSession(failed)) return conversation.session !== undefined || !namesSession(failed);
+    if (mayConcernSession(failed))
+      return conversation.session !== undefined || !namesSession(failed) || blamesTiming(failed);
     if (isOpening(failed)) return conversation.transport === 'sse' && (this.#isSilence || statusOf(failed) >= 500);
-    const isFirstAfterReady = before.requestsSinceReady === 0 || failed.sent?.kind === 'notification';
+    const isFirstAfterReady = !before.hasServed;
     return (
       isFirstAfterReady &&
       ![401, 403, 429, 502, 504].includes(statusOf(failed)) &&
@@ -180,7 +189,7 @@ class Investigation {
     remedy.prepare?.();
     const trial = await this.#send(remedy);
     // One success may be luck with replicas that take turns; two in a row are not.
-    const mayBeLuck = trial && refusesSession(this.failed) && wasAccepted(trial);
+    const mayBeLuck = trial && mayConcernSession(this.failed) && wasAccepted(trial);
     return mayBeLuck && !(await this.#send(remedy, { fresh: true })) ? undefined : trial;
   }
 
@@ -199,8 +208,10 @@ class Investigation {
   /** The unchanged step has worked. Does it keep working? */
   async #afterRecovery(earlier?: Exchange): Promise<Exchange | undefined> {
     const { session, failed } = this;
-    if (wasTurnedAway(failed) && !isFirstContact(failed) && !session.isErratic) {
+    if ((wasTurnedAway(failed) || !failed.response) && !isFirstContact(failed) && !session.isErratic) {
       await sampleReplicas(session, failed);
+      // Where the wrong replica stays silent, every further step would cost a whole timeout.
+      if (relapseOf(failed) && !failed.response) return undefined;
       if (relapseOf(failed)) await copeWithReplicas(session, failed);
     } else if (failureOf(failed) === 'rpc-error' && !isOpening(failed)) await this.#repeat();
     // On Streamable HTTP each initialize starts a session, and the newest is the one that the trace follows.

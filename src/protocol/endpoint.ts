@@ -37,10 +37,9 @@ export function readEndpoint(data: string, stream: URL): Endpoint {
     return { data, unwrapped: resolve(urlInside(tryParse(text) ?? text.replace(/^'|'$/g, ''))) };
   const url = resolve(text);
   if (!url || !/^https?:$/.test(url.protocol)) return { data };
-  // Some servers percent-encode the whole URL, its question mark included.
-  if (!url.search && /%3F/i.test(text))
-    return { data, unwrapped: resolve(text.replace(/%3F/i, '?').replace(/%3D/gi, '=')) };
-  return { data, url };
+  // Some servers percent-encode the whole URL, its colon or question mark included.
+  const isEncoded = /^https?%3A/i.test(text) || (!url.search && /%3F/i.test(text));
+  return isEncoded ? { data, unwrapped: resolve(text.replace(/%(?:3[ADF]|2F)/gi, decodeURIComponent)) } : { data, url };
 }
 
 export function withPath(url: URL, pathname: string): URL {

@@ -17,6 +17,8 @@ export interface SseListener {
 }
 
 export const EVENT_STREAM = 'text/event-stream';
+/** Each line of an event costs memory, however short it is. */
+const LINE_OVERHEAD = 48;
 const LINE_END = /\r\n?|\n/g;
 
 export const linesOf = (raw: string): string[] => raw.replace(/[\r\n]+$/, '').split(LINE_END);
@@ -27,6 +29,7 @@ export class SseReader {
   retry?: number;
   #line = '';
   #raw = '';
+  #lines = 0;
   #strayLines: string[] = [];
   #event?: EventSourceMessage;
   #afterCarriageReturn = false;
@@ -49,8 +52,9 @@ export class SseReader {
     return this.#raw + this.#line;
   }
 
+  /** Roughly the memory that `unfinished` takes. */
   get unfinishedLength(): number {
-    return this.#raw.length + this.#line.length;
+    return this.#raw.length + this.#line.length + this.#lines * LINE_OVERHEAD;
   }
 
   feed(text: string): void {
@@ -86,6 +90,7 @@ export class SseReader {
     this.#raw += ending === '\n' ? fed : line + ending;
     // The parser forgets the id of a block that has no data, but a resuming client must not.
     if (fed.startsWith('id:')) this.lastEventId = line.slice(line[3] === ' ' ? 4 : 3);
+    this.#lines = line === '' ? 0 : this.#lines + 1;
     if (line !== '') return;
     const block = { raw: this.#raw, event: this.#event, strayLines: this.#strayLines };
     this.#raw = '';

@@ -99,13 +99,13 @@ function timingText({ dns, connect, tls, firstByte, endpoint, replies }: Timings
   return all.flatMap(([name, ms]) => (ms === undefined ? [] : unbroken(`${name} ${duration(ms)}`))).join(', ');
 }
 
-function clientText(clients: ClientVerdict[]): string {
+function clientText({ clients, ok }: Report): string {
   const named = (verdicts: ClientVerdict[]): string =>
     verdicts.map((verdict) => unbroken(clientLabel(verdict))).join(', ');
   const having = (outcome: string): ClientVerdict[] => clients.filter((verdict) => verdict.outcome === outcome);
   const [works, unknown] = [having('works'), having('unknown')];
   if (works.length === 0) return '';
-  if (works.length === clients.length) return `all ${clients.length} known clients should work`;
+  if (works.length === clients.length) return ok ? `all ${clients.length} known clients should work` : '';
   const reasonOf = ({ hangs, because }: ClientVerdict): string => `${hangs ? 'hangs' : 'breaks'} (${because})`;
   const reasons = [...new Set(having('breaks').map(reasonOf))];
   const broken = reasons.map(
@@ -150,8 +150,7 @@ export function factsOf(report: Report, style: Style): [label: string, text: str
     Probes: checked.join('; '),
     Untested: notChecked.join('; '),
     Ignored: ignored.join(', '),
-    Clients:
-      isAboutClients || report.findings.some(({ breaks }) => breaks.length > 0) ? clientText(report.clients) : '',
+    Clients: isAboutClients || report.findings.some(({ breaks }) => breaks.length > 0) ? clientText(report) : '',
     Tools: toolText(report, style),
   }).filter(([, text]) => text);
 }

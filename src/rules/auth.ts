@@ -1,7 +1,8 @@
 import { challengeParameter, resourceCovers } from '../protocol/oauth.ts';
 import { type Discovery, discoveryAfter } from '../trace/discovery.ts';
-import { complaintOf, isProbe, refusesSession, responseHeader, statusOf } from '../trace/facts.ts';
+import { isProbe, responseHeader, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { complaintOf, refusesSession } from '../trace/refusals.ts';
 import type { Trace } from '../trace/trace.ts';
 import { isSecretName } from '../wire/sensitive.ts';
 import { clip, quote } from '../wire/text.ts';
@@ -121,7 +122,11 @@ const required: Rule = {
     if (!asksForCredentials(x) || hasCredentials(x)) return;
     const usesOAuth = chainOf(x, trace)?.server !== undefined;
     const ownHeader =
-      "Set SSE_DOCTOR_TOKEN to a bearer token, or pass the server's own header:\n  -H 'X-Api-Key: <key>'";
+      "Set SSE_DOCTOR_TOKEN to a bearer token, or pass the server's own header:\n  -H 'X-Api-Key: <key>'\nA server from a settings file gets only the headers in its own entry.";
+    const forProxy =
+      trace.run.source === 'proxy' &&
+      challengeParameter(x.response?.headers, 'resource_metadata') &&
+      "A client cannot sign in through the proxy, whose address is not the resource in the server's metadata. Sign in first, and the proxy adds the token:\n  sse-doctor login <url>";
     return {
       title: usesOAuth ? 'The server needs an OAuth sign-in' : 'The server needs credentials',
       evidence: refusal(x),
@@ -129,7 +134,7 @@ const required: Rule = {
       fix: usesOAuth
         ? 'Sign in, or set SSE_DOCTOR_TOKEN to a token that you have:\n  sse-doctor login <url>'
         : trace.isWatching
-          ? undefined
+          ? forProxy || undefined
           : ownHeader,
       symptom: 'refusal',
     };

@@ -1,6 +1,7 @@
 import { cureOf } from '../trace/experiments.ts';
-import { complaintOf, isProbe, isSuccess, requestHeader, responseHeader, statusOf } from '../trace/facts.ts';
+import { isProbe, isSuccess, requestHeader, responseHeader, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { complaintOf } from '../trace/refusals.ts';
 import { headerValues } from '../wire/headers.ts';
 import { clip } from '../wire/text.ts';
 import { exchanges, ref, responseHeaders } from './evidence.ts';
@@ -48,7 +49,8 @@ function allows(x: Exchange, header: string, name: string): boolean {
 function corsGap(x: Exchange, isPreflight: boolean): [title: string, header: string] | undefined {
   const origin = originOf(x);
   const allowOrigin = `Access-Control-Allow-Origin: ${origin}`;
-  if (isPreflight && !isSuccess(x))
+  const isUnhandled = !isSuccess(x) && !responseHeader(x, 'access-control-allow-headers');
+  if (isPreflight && isUnhandled)
     return [
       `The preflight request gets ${statusOf(x)}`,
       `${allowOrigin}   (with 204 for OPTIONS, before any authentication)`,
@@ -58,12 +60,11 @@ function corsGap(x: Exchange, isPreflight: boolean): [title: string, header: str
   if (isPreflight) {
     const asked = listIn(requestHeader(x, 'access-control-request-headers'));
     const missing = asked.filter((name) => !allows(x, 'access-control-allow-headers', name));
-    return missing.length > 0
-      ? [
-          `The preflight does not allow ${clip(missing.join(', '), 100)}`,
-          `Access-Control-Allow-Headers: ${clip(asked.join(', '), 300)}`,
-        ]
-      : undefined;
+    const header = `Access-Control-Allow-Headers: ${clip(asked.join(', '), 300)}`;
+    if (missing.length > 0) return [`The preflight does not allow ${clip(missing.join(', '), 100)}`, header];
+    return isSuccess(x)
+      ? undefined
+      : [`The preflight request gets ${statusOf(x)}`, 'Access-Control-Allow-Methods: GET, POST, DELETE'];
   }
   const isHidden =
     x.sent?.method === 'initialize' &&
@@ -91,6 +92,13 @@ const cors: Rule = {
     'NetworkError when attempting to fetch resource',
     'No valid session ID provided',
   ],
+  // A browser tells no more than this of a request that CORS has stopped.
+  failure: (x) =>
+    x.end?.error?.code === 'ERR_FAILED' && {
+      title: 'The browser blocked the request',
+      guess: true,
+      variant: 'Access-Control-Allow-Origin',
+    },
   exchange(x): Hit | undefined {
     const isPreflight = x.request.method === 'OPTIONS';
     const isJudged = isPreflight

@@ -1,7 +1,9 @@
 // The user's own call, and what they said to expect.
 import { objectOr } from '../protocol/json.ts';
+import { CODES } from '../protocol/jsonrpc.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import { signatureOf, textOfResult } from '../protocol/tools.ts';
+import type { Exchange } from '../trace/model.ts';
 import type { Trace } from '../trace/trace.ts';
 import type { ObservationRecord } from '../wire/records.ts';
 import { clip, quote, someOf } from '../wire/text.ts';
@@ -11,6 +13,13 @@ import type { Evidence, Rule } from './rule.ts';
 const base = { severity: 'error', blames: 'call', command: 'call <tool> [args] --url <url>' } as const;
 const toolNames = ({ overview }: Trace): string[] => overview.tools?.map(({ name }) => name) ?? [];
 const listed = (trace: Trace): Evidence => line(undefined, `tools: ${someOf(toolNames(trace), 12) || '(none)'}`);
+
+const isListed = (x: Exchange, trace: Trace): boolean => toolNames(trace).includes(String(x.sent?.params.name));
+const isRefusedCall = (x: Exchange, trace: Trace): boolean =>
+  !trace.isWatching &&
+  trace.overview.tools !== undefined &&
+  x.sent?.method === 'tools/call' &&
+  [CODES.invalidParams, CODES.methodNotFound].some((code) => code === x.error?.code);
 
 function evidenceOf({ n, details }: ObservationRecord, trace: Trace): Evidence[] {
   const x = trace.exchanges.get(n ?? 0);
@@ -24,6 +33,13 @@ const toolUnknown: Rule = {
   why: 'The name is not in tools/list, so the call was not sent.',
   fix: 'Use a listed name. To call a tool that the server hides, add --force.',
   errors: ['Unknown tool', 'Tool not found'],
+  failure: (x, trace) =>
+    isRefusedCall(x, trace) &&
+    !isListed(x, trace) && {
+      title: `The server has no tool ${quote(x.sent?.params.name, 60)}`,
+      why: 'The name is not in tools/list, and the server refuses the call.',
+      fix: didYouMean(String(x.sent?.params.name), toolNames(trace)).trim() || 'Use a listed name.',
+    },
   observation({ about, subject, details }, trace) {
     if (about !== 'tool-unknown') return;
     if (details[0])
@@ -49,6 +65,13 @@ const toolArguments: Rule = {
   why: "The arguments break the tool's inputSchema, so the call was not sent.",
   fix: 'Correct the arguments, or add --force to send them as they are.',
   errors: ['Invalid arguments for tool', 'Input validation error', 'MCP error -32602', 'Invalid params'],
+  failure: (x, trace) =>
+    isRefusedCall(x, trace) &&
+    x.error?.code === CODES.invalidParams && {
+      title: `The server refuses the arguments: ${quote(x.error.message)}`,
+      why: 'The server answers the call with "invalid params".',
+      fix: "Correct the arguments, as the server's message says.",
+    },
   observation(observation, trace) {
     const { about, subject, details } = observation;
     if (about !== 'tool-arguments') return;

@@ -2,8 +2,9 @@
 import { EVENT_STREAM } from '../protocol/sse.ts';
 import { isStandardHeader } from '../trace/conversations.ts';
 import { subjectOf } from '../trace/describe.ts';
-import { failureOf, isOpening, isWebPage, namesSession, requestHeader, revisionOf, statusOf } from '../trace/facts.ts';
+import { failureOf, isOpening, isWebPage, requestHeader, revisionOf, statusOf } from '../trace/facts.ts';
 import type { Conversation, Exchange } from '../trace/model.ts';
+import { namesSession } from '../trace/refusals.ts';
 import type { Trace } from '../trace/trace.ts';
 import { mediaTypeOf } from '../wire/headers.ts';
 import { clip } from '../wire/text.ts';
@@ -113,7 +114,7 @@ const earlyRequest: Rule = {
       trace.overview.handshakes === 0 &&
       !conversation.stream &&
       statusOf(x) === 400;
-    if (!(sawItBegin || isFirstOfAll) || before.requestsSinceReady !== undefined) return;
+    if (!(sawItBegin || isFirstOfAll) || before.isInitialized) return;
     return {
       title: `The client sends ${subjectOf(x)} before ${conversation.opening ? 'notifications/initialized' : 'initialize'}`,
     };

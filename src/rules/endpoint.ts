@@ -1,8 +1,9 @@
 // HTTP+SSE's `endpoint` event.
 import { looksLikeUrl, onOriginOf, prefixCorrections } from '../protocol/endpoint.ts';
 import { cureOf, detailOf, trialsOf } from '../trace/experiments.ts';
-import { failureOf, isWebPage, namesSession, statusOf, wasAccepted } from '../trace/facts.ts';
+import { failureOf, isWebPage, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { namesSession, wasAccepted } from '../trace/refusals.ts';
 import { clip, duration } from '../wire/text.ts';
 import { exchanges, line, rawLines, ref } from './evidence.ts';
 import type { Evidence, Hit, Rule } from './rule.ts';

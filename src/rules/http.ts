@@ -3,19 +3,17 @@ import { CODES } from '../protocol/jsonrpc.ts';
 import { subjectOf } from '../trace/describe.ts';
 import { cureOf, recoveryOf } from '../trace/experiments.ts';
 import {
-  blamesBody,
-  complaintOf,
   failureOf,
   isProbe,
   isSuccess,
   isWebPage,
-  namesSession,
   requestHeader,
   responseHeader,
   revisionOf,
   statusOf,
 } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { blamesBody, blamesContentType, complaintOf, namesSession } from '../trace/refusals.ts';
 import { quote } from '../wire/text.ts';
 import { exchanges, line, outcome, ref, responseHeaders, sent } from './evidence.ts';
 import type { Hit, Rule } from './rule.ts';
@@ -153,7 +151,8 @@ const accept: Rule = {
     'Not Acceptable: Client must accept both application/json and text/event-stream',
     'Not Acceptable: Client must accept text/event-stream',
   ],
-  failure: (x) =>
+  failure: (x, { run }) =>
+    run.source !== 'curl' &&
     (statusOf(x) === 406 || (statusOf(x) === 400 && /\baccept\b/i.test(complaintOf(x)))) && {
       title: 'The Accept header does not reach the server',
       evidence: [sent(x), line(x, `Accept: ${requestHeader(x, 'accept')}`), outcome(x)],
@@ -169,8 +168,12 @@ const headerDropped: Rule = {
   fix: 'Forward Content-Type, MCP-Protocol-Version and every Mcp-* header unchanged in the proxy, CDN or API gateway.',
   errors: ['Header mismatch', 'MCP error -32020', 'Unsupported Media Type'],
   failure(x) {
-    if (x.error?.code !== CODES.headerMismatch && statusOf(x) !== 415) return;
-    const names = statusOf(x) === 415 ? /^content-type$/i : /^mcp-(?:method|protocol-version|name)$/i;
+    if (
+      x.error?.code !== CODES.headerMismatch &&
+      (!blamesContentType(x) || requestHeader(x, 'content-type') !== 'application/json')
+    )
+      return;
+    const names = blamesContentType(x) ? /^content-type$/i : /^mcp-(?:method|protocol-version|name)$/i;
     const headers = x.request.headers
       .filter(([name]) => names.test(name))
       .map(([name, value]) => line(x, `${name}: ${value}`));
@@ -197,7 +200,7 @@ const notificationReply: Rule = {
   ],
   failure(x) {
     const next = cureOf(x, 'other-request');
-    if (!next || x.sent?.kind !== 'notification') return;
+    if (!next || x.sent?.kind !== 'notification' || failureOf(x) !== 'status') return;
     return {
       title: `The server refuses ${subjectOf(x)}`,
       severity: 'error',
@@ -249,6 +252,8 @@ const getStream: Rule = {
     if (x.timeout && x.reply) return blockedByStream(x);
     const isJudged = x.role === 'listen' && (isProbe(x, 'listen') || trace.isWatching) && !x.origin && !x.redirectedTo;
     if (!isJudged || x.conversation.refused > 0 || !x.conversation.opening || revisionOf(x)?.stateless) return;
+    if (x.end?.error && !x.response)
+      return { title: 'The optional GET is dropped without an answer', variant: 'silent' };
     if (!x.response)
       return x.timeout && { title: 'The optional GET stream sends no headers', variant: 'silent', symptom: 'silence' };
     if (x.format === 'stream' || [401, 405, 409, 429].includes(statusOf(x))) return;
@@ -263,7 +268,7 @@ const serverError: Rule = {
   lastResort: true,
   summary: 'The server answers 500',
   why: 'The server threw an exception while it handled a valid request.',
-  fix: "Read the server's log at the time of this request: the exception there is the cause.",
+  fix: "Read the server's log at the time of this request: the exception there is the cause. The TypeScript SDK gives an empty 500 where one transport without sessions is reused: create one for each request.",
   errors: ['500 Internal Server Error', 'Error POSTing to endpoint (HTTP 500)'],
   failure(x) {
     const later = recoveryOf(x);

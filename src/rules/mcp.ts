@@ -5,8 +5,9 @@ import { NEWEST_WITH_HANDSHAKE, revisionNamed } from '../protocol/revisions.ts';
 import { mirrorFlaw, toolsIn } from '../protocol/tools.ts';
 import { subjectOf } from '../trace/describe.ts';
 import { cureOf, recoveryOf, trialsOf } from '../trace/experiments.ts';
-import { blamesRevision, complaintOf, requestHeader, revisionOf } from '../trace/facts.ts';
+import { requestHeader, revisionOf } from '../trace/facts.ts';
 import type { Frame } from '../trace/model.ts';
+import { blamesRevision, complaintOf } from '../trace/refusals.ts';
 import { MOST_PAGES } from '../wire/records.ts';
 import { clip, plural, quote, someOf } from '../wire/text.ts';
 import { exchanges, line, ref, sent } from './evidence.ts';
@@ -51,7 +52,7 @@ const version: Rule = {
       };
     }
     const other = cureOf(x, 'revision');
-    if (!other && !blamesRevision(x)) return;
+    if (!other && (!blamesRevision(x) || x.sent?.method === 'tools/call')) return;
     const supported = someOf(textsIn(objectOr(x.error?.data).supported).map((name) => quote(name, 20)));
     const offered = revisionOf(x)?.name ?? quote(x.sent?.params.protocolVersion, 20);
     const isOtherEra = other && revisionOf(other)?.stateless !== revisionOf(x)?.stateless;
@@ -90,7 +91,7 @@ const resultShape: Rule = {
   ...base,
   id: 'mcp/result-shape',
   summary: 'A result lacks what its revision requires',
-  why: "Clients check each result against the revision's schema, and fail the request if a required member is missing.",
+  why: "Clients check each result against the revision's schema, and fail the request if a member is missing or of the wrong type.",
   fix: 'Add the member to the result, under its exact camelCase name.',
   errors: ['ZodError', 'invalid_type', 'validation error for InitializeResult', 'Field required', 'Invalid result for'],
   frame({ message, answers: x, via }) {

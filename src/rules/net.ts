@@ -199,6 +199,9 @@ const notHttp: Rule = {
     const received = errorOf(x)?.received;
     return {
       title: `${x.url.host} does not answer in valid HTTP`,
+      fix: /content.length/i.test(errorOf(x)?.message ?? '')
+        ? 'Send Content-Length or Transfer-Encoding: chunked, never both. Look for a proxy or an adapter that adds the second.'
+        : undefined,
       evidence: [...exchanges(x), ...(received ? [line(x, received)] : [])],
     };
   },

@@ -3,18 +3,17 @@ import { TRANSPORT_NAMES } from '../protocol/revisions.ts';
 import { EVENT_STREAM } from '../protocol/sse.ts';
 import { cureOf, trialsOf } from '../trace/experiments.ts';
 import {
-  complaintOf,
   failureOf,
-  findsNothing,
   isFirstContact,
   isSuccess,
   isWebPage,
-  namesSession,
   redirectTarget,
+  requestHeader,
   responseHeader,
   statusOf,
 } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { blamesContentType, complaintOf, findsNothing, namesSession } from '../trace/refusals.ts';
 import { mediaTypeOf } from '../wire/headers.ts';
 import { clip, quote, someOf } from '../wire/text.ts';
 import { exchanges, line, ref, sent } from './evidence.ts';
@@ -122,6 +121,7 @@ const redirect: Rule = {
   why: 'Clients follow only a redirect that keeps the method and the origin. After a 301 or 302 a POST loses its body, and credentials do not travel to another origin.',
   fix: 'Give clients the final URL, or redirect with 307 or 308 on the same origin.',
   products: {
+    nginx: 'Where nginx adds a slash and names its inner address:\n  absolute_redirect off;',
     uvicorn:
       'Behind a proxy, let uvicorn build its redirects from the public scheme and host:\n  uvicorn app:app --proxy-headers --forwarded-allow-ips="*"',
   },
@@ -142,15 +142,16 @@ const redirect: Rule = {
       return { title: 'The URL redirects', severity: 'note', variant: 'followed' };
     const there = cureOf(x, 'path');
     const isSignIn = /log-?in|sign-?in|auth|sso/i.test(to?.href ?? '');
+    const final = there?.url ?? to;
     const useful = to && (variant === 'method' || variant === 'origin');
     const fix = isSignIn
       ? 'That is a sign-in page, which no MCP client can use. Answer 401 with a WWW-Authenticate header on this path.'
-      : `Give clients the final URL, if you trust it, or redirect with 307 on the same origin:\n  ${clip(to?.href ?? '', 300)}`;
+      : `Give clients the final URL, if you trust it, or redirect with 307 on the same origin:\n  ${clip(final?.href ?? '', 300)}`;
     return {
       title,
       variant,
       fix: useful ? fix : undefined,
-      tested: there && `The same request worked there (${ref(there)}).`,
+      tested: there && `The same request worked at ${clip(there.url.pathname, 100)} on this origin (${ref(there)}).`,
     };
   },
   exchange: (x) =>
@@ -207,6 +208,18 @@ const contentType: Rule = {
     'Unexpected content type',
     'Expected response header Content-Type to contain',
   ],
+  failure(x) {
+    const type = requestHeader(x, 'content-type') ?? '';
+    return (
+      blamesContentType(x) &&
+      /^application\/json\s*;/i.test(type) && {
+        title: `The server refuses the content type ${quote(type, 60)}`,
+        variant: 'parameter',
+        why: 'The server compares the whole header with application/json, and some clients add a parameter, as HTTP allows.',
+        fix: 'Compare only the media type, and ignore charset and any other parameter.',
+      }
+    );
+  },
   exchange(x) {
     const isStream = x.format === 'stream' && (x.reply !== undefined || x.stream?.endpoint !== undefined);
     if (!isStream && (x.reply?.via !== x || x.conversation.stream)) return;

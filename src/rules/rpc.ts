@@ -1,7 +1,8 @@
 import { envelopeFlaw, envelopeOf, isStringId, type Message } from '../protocol/jsonrpc.ts';
 import { cureOf } from '../trace/experiments.ts';
-import { failureOf, isProbe, namesSession, statusOf } from '../trace/facts.ts';
+import { failureOf, isProbe, statusOf } from '../trace/facts.ts';
 import type { Exchange, Frame } from '../trace/model.ts';
+import { namesSession } from '../trace/refusals.ts';
 import { clip } from '../wire/text.ts';
 import { exchanges, frameLines, line, ref, sent } from './evidence.ts';
 import type { Evidence, Hit, Rule } from './rule.ts';
@@ -182,7 +183,7 @@ const invalidJson: Rule = {
       title: 'The server sends a message that is not JSON',
       variant: /["']id["']/.test(frame.text) || !frame.block ? 'reply' : 'noise',
       evidence: frameLines(frame),
-      explains: /["']id["']|^\s*\{/.test(frame.text) || !frame.block ? 'silence' : undefined,
+      explains: /["']id["']|^\s*[[{]/.test(frame.text) || frame.via.role === 'message' ? 'silence' : undefined,
     },
 };
 

@@ -1,20 +1,16 @@
 import { isStandardHeader } from '../trace/conversations.ts';
 import { subjectOf } from '../trace/describe.ts';
 import { cureOf, detailOf, recoveryOf, relapseOf, trialsOf } from '../trace/experiments.ts';
+import { failureOf, isFirstContact, isOpening, isProbe, isSuccess, statusOf } from '../trace/facts.ts';
+import type { Exchange } from '../trace/model.ts';
 import {
   blamesTiming,
   complaintOf,
-  failureOf,
-  isFirstContact,
-  isOpening,
-  isProbe,
-  isSuccess,
+  mayConcernSession,
   namesSession,
   refusesSession,
-  statusOf,
   wasAccepted,
-} from '../trace/facts.ts';
-import type { Exchange } from '../trace/model.ts';
+} from '../trace/refusals.ts';
 import { headerValues } from '../wire/headers.ts';
 import { quote, someOf } from '../wire/text.ts';
 import { endpointEvidence, leadsNowhere } from './endpoint.ts';
@@ -33,7 +29,10 @@ function announcement({ conversation }: Exchange): Evidence[] {
 }
 
 const isNeverAccepted = (x: Exchange): boolean =>
-  refusesSession(x) && x.before.accepted === 0 && !recoveryOf(x) && !leadsNowhere(x);
+  (refusesSession(x) || cureOf(x, 'session') !== undefined) &&
+  (x.before.accepted === 0 || (namesSession(x) && !x.conversation.session && !x.before.hasServed)) &&
+  !recoveryOf(x) &&
+  !leadsNowhere(x);
 
 const idMissing: Rule = {
   ...base,
@@ -164,7 +163,7 @@ const idFormat: Rule = {
 function unstickyHit(x: Exchange, sample: Exchange[], isConfirmed: boolean): Hit {
   const cookies = trialsOf(x, 'cookie');
   const cookieCures = cookies.length > 1 && cookies.every(wasAccepted);
-  const refusals = sample.filter(refusesSession).length;
+  const refusals = sample.filter((each) => !wasAccepted(each)).length;
   const counted = `Of ${sample.length} requests in one session, ${refusals} ${refusals === 1 ? 'was' : 'were'} refused.`;
   const cookie =
     cookies.length > 0
@@ -206,9 +205,11 @@ const notSticky: Rule = {
     'Invalid session ID',
   ],
   failure(x, trace) {
-    if (!refusesSession(x) || !x.conversation.session) return;
+    const isIgnored = x.role === 'message' && !x.response && !isFirstContact(x);
+    if (!(mayConcernSession(x) || isIgnored) || !x.conversation.session) return;
     const sample = [x, ...trialsOf(x, 'none')];
-    const wasLive = x.before.accepted > 0 && !blamesTiming(x) && (namesSession(x) || x.before.refused > 0);
+    const wasLive =
+      x.before.accepted > 0 && !blamesTiming(x) && (namesSession(x) || (x.before.refused > 0 && !isIgnored));
     if (relapseOf(x) || cureOf(x, 'cookie')) return unstickyHit(x, sample, true);
     // A watched session may simply have expired.
     return wasLive && !trace.isWatching && unstickyHit(x, sample, recoveryOf(x) !== undefined);
@@ -298,11 +299,23 @@ const singleUse: Rule = {
     'Already connected to a transport',
     'Stateless transport cannot be reused across requests',
   ],
-  failure: (x) =>
-    (isFirstContact(x) || x.before.accepted === 0) &&
-    /already (?:been )?(?:initiali[sz]ed|connected|started)|cannot be reused/i.test(complaintOf(x)) && {
-      title: `The server refuses ${subjectOf(x)}: ${quote(complaintOf(x), 80)}`,
-    },
+  failure(x) {
+    const [again] = trialsOf(x, 'reopen');
+    if (again && statusOf(again) === statusOf(x) && x.conversation.opening) {
+      return {
+        title: 'The server answers its first request, and no other',
+        evidence: exchanges(x.conversation.opening, x, again),
+        proven: true,
+        tested: `The same initialize that worked (${ref(x.conversation.opening)}) now fails too (${ref(again)}).`,
+        why: 'A transport without sessions serves one request, and the server uses one for all of them.',
+        fix: 'Create a transport, and a server, for each request.',
+      };
+    }
+    const saysSo = /already (?:been )?(?:initiali[sz]ed|connected|started)|cannot be reused/i.test(complaintOf(x));
+    return (
+      saysSo && x.before.accepted === 0 && { title: `The server refuses ${subjectOf(x)}: ${quote(complaintOf(x), 80)}` }
+    );
+  },
 };
 
 export const sessionRules: Rule[] = [

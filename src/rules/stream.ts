@@ -14,6 +14,12 @@ const LEAST_IDLE_MS = 400;
 /** Where nobody asks after the session, a drop may be a restart; only a long silence points to a timeout. */
 const LEAST_WATCHED_IDLE_MS = 10_000;
 
+const MISLABELLED = {
+  title: 'The response is labelled as compressed, and is not',
+  why: 'A proxy that is built on fetch unpacks the body by itself, and has passed the old headers on with it.',
+  fix: 'Drop Content-Encoding and Content-Length from a response whose body has been unpacked.',
+};
+
 const compressed: Rule = {
   ...base,
   id: 'sse/compressed',
@@ -30,18 +36,16 @@ const compressed: Rule = {
   failure(x) {
     const plain = cureOf(x, 'encoding');
     const isCorrupt = x.end?.error?.code.startsWith('Z_');
-    const title = isCorrupt
-      ? 'The response is labelled as compressed, and is not'
-      : 'The stream stalls when the client offers gzip';
+    const words = isCorrupt ? MISLABELLED : { title: 'The stream stalls when the client offers gzip' };
     if (plain)
       return {
-        title,
+        ...words,
         evidence: exchanges(x, plain),
         proven: true,
         tested: `It failed with gzip on offer (${ref(x)}), and worked without (${ref(plain)}).`,
       };
     const isUntested = trialsOf(x, 'encoding').length === 0;
-    return isUntested && !x.excerpt && x.response && mayBeCompressed(x) && { title, guess: !isCorrupt };
+    return isUntested && !x.excerpt && x.response && mayBeCompressed(x) && { ...words, guess: !isCorrupt };
   },
 };
 

@@ -61,7 +61,9 @@ const initRace: Rule = {
     if (x.sent?.kind === 'notification' && x.before.accepted > 0 && wasTurnedAway(x))
       return race(x, x.request.t, 'the reply to initialize');
     return (
-      x.before.requestsSinceReady === 0 &&
+      x.before.isInitialized &&
+      !x.before.hasServed &&
+      x.sent?.kind === 'request' &&
       x.sent?.method !== 'tools/call' &&
       race(x, initialized?.request.t ?? 0, 'initialized')
     );
@@ -119,7 +121,7 @@ const noReply: Rule = {
     if (run.source !== 'proxy' || !isWaiting || failureOf(x) || waited < NOTICEABLE_WAIT_MS) return;
     return {
       title: `${subjectOf(x)} was still unanswered after ${duration(waited)}`,
-      severity: 'warning',
+      severity: isOpening(x) || x.sent?.method === 'tools/list' ? 'error' : 'warning',
       guess: true,
       symptom: 'silence',
     };

@@ -1,6 +1,6 @@
 // Reads one response body into frames, by what it holds and not by what its content type claims.
 import { readEndpoint } from '../protocol/endpoint.ts';
-import { nestsDeeperThan, rawMembers, tryParse } from '../protocol/json.ts';
+import { isObject, nestsDeeperThan, rawMembers, tryParse } from '../protocol/json.ts';
 import { messageOf } from '../protocol/jsonrpc.ts';
 import { type Block, EVENT_STREAM, linesOf, SseReader } from '../protocol/sse.ts';
 import { mediaTypeOf } from '../wire/headers.ts';
@@ -92,7 +92,9 @@ export class BodyReader {
     const isReplyDue = this.#carriesMessages && x.sent?.kind === 'request';
     const value = /^\s*[[{]/.test(text) ? tryParse(text) : undefined;
     const frames = isReplyDue ? this.#framesOf(text, value) : [];
-    if (frames.some((frame) => frame.message)) for (const frame of frames) this.listener.frame(frame);
+    // A bare result, without its envelope, is a reply all the same.
+    const isBareResult = isObject(value) && ('protocolVersion' in value || 'tools' in value) && !x.conversation.stream;
+    if (frames.some((frame) => frame.message || isBareResult)) for (const frame of frames) this.listener.frame(frame);
     else {
       x.document = value;
       if (!isSuccess(x)) x.error = messageOf(value, text)?.error;

@@ -3,8 +3,9 @@ import { objectOr } from '../protocol/json.ts';
 import type { Message } from '../protocol/jsonrpc.ts';
 import { mediaTypeOf } from '../wire/headers.ts';
 import { clip, duration, plural, quote } from '../wire/text.ts';
-import { channelOf, complaintOf, isSuccess, responseHeader, statusOf, wasDropped } from './facts.ts';
+import { channelOf, isSuccess, responseHeader, statusOf, wasDropped } from './facts.ts';
 import type { Exchange } from './model.ts';
+import { complaintOf } from './refusals.ts';
 
 export const words = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('  ');
 

@@ -1,16 +1,8 @@
 // What the experiments on a failed exchange showed.
 import type { Change } from '../wire/records.ts';
-import {
-  failureOf,
-  isFirstContact,
-  isProbe,
-  isWebPage,
-  namesSession,
-  refusesSession,
-  wasAccepted,
-  worked,
-} from './facts.ts';
+import { failureOf, isFirstContact, isProbe, isWebPage, statusOf, worked } from './facts.ts';
 import type { Exchange } from './model.ts';
+import { blamesRevision, namesSession, wasAccepted } from './refusals.ts';
 
 export const changeOf = (x: Exchange): Change | undefined =>
   x.intent.kind === 'experiment' ? x.intent.change : undefined;
@@ -22,9 +14,31 @@ export const trialsOf = (x: Exchange, change: Change): Exchange[] =>
 /** The request was turned away before it reached the MCP server's dispatcher. */
 export const wasTurnedAway = (x: Exchange): boolean => failureOf(x) === 'status' || isWebPage(x) || namesSession(x);
 
+/** The trial is refused too, but by something that lies beyond what refused `failed`. */
+function getsFurther(trial: Exchange, failed: Exchange): boolean {
+  const isGuarded = (x: Exchange): boolean => statusOf(x) === 401 || statusOf(x) === 403;
+  const reachesSessions = namesSession(trial) && !namesSession(failed);
+  switch (changeOf(trial)) {
+    case 'prefix':
+      return (
+        reachesSessions ||
+        (isGuarded(trial) && statusOf(failed) === 404 && Boolean(failed.conversation.stream?.url.search))
+      );
+    case 'query':
+      return reachesSessions || (isGuarded(failed) && statusOf(trial) === 404);
+    case 'origin':
+      return blamesRevision(trial) && !blamesRevision(failed);
+    case 'path':
+    case 'encoding':
+      return trial.stream?.greeting !== undefined;
+    default:
+      return false;
+  }
+}
+
 /** Whether `trial` got past what stopped `failed`. It may well fail further on, for a second fault. */
 export function overcomes(trial: Exchange, failed: Exchange): boolean {
-  if (changeOf(trial) === 'prefix' && namesSession(trial) && !namesSession(failed)) return true;
+  if (getsFurther(trial, failed)) return true;
   if (wasTurnedAway(failed) && !isFirstContact(failed)) return wasAccepted(trial);
   // A reply that comes after its deadline may owe that to a later experiment.
   return !trial.timeout && (worked(trial) || (failed.timeout !== undefined && trial.reply !== undefined));
@@ -37,7 +51,10 @@ export const recoveryOf = (x: Exchange): Exchange | undefined =>
 /** A repeat that was refused again, after one had worked. */
 export function relapseOf(x: Exchange): Exchange | undefined {
   const recovery = recoveryOf(x);
-  const fails = (trial: Exchange): boolean => (wasTurnedAway(x) ? refusesSession(trial) : trial.error !== undefined);
+  const fails = (trial: Exchange): boolean => {
+    if (!x.response) return !trial.response;
+    return wasTurnedAway(x) ? !wasAccepted(trial) && statusOf(trial) === statusOf(x) : trial.error !== undefined;
+  };
   return recovery && trialsOf(x, 'none').find((trial) => trial.n > recovery.n && fails(trial));
 }
 

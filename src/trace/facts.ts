@@ -1,6 +1,5 @@
 // What the client and the rules must both recognise in an exchange.
-import { objectOr, textOr } from '../protocol/json.ts';
-import { CODES } from '../protocol/jsonrpc.ts';
+import { objectOr } from '../protocol/json.ts';
 import { META, type Revision, revisionNamed } from '../protocol/revisions.ts';
 import { headerValue, mediaTypeOf } from '../wire/headers.ts';
 import type { Purpose } from '../wire/records.ts';
@@ -102,64 +101,6 @@ export const awaitsReply = (x: Exchange): boolean =>
   !x.redirectedTo &&
   !failureOf(x) &&
   channelOf(x).end?.how !== 'abandoned';
-
-/** What the server said when it refused, without the markup. */
-export function complaintOf(x: Exchange): string {
-  if (x.error) return [x.error.message, textOr(x.error.data)].filter(Boolean).join(': ');
-  if (x.format !== 'document') return '';
-  const { error_description, detail, message, error } = objectOr(x.document);
-  const stated = textOr(error_description) ?? textOr(detail) ?? textOr(message) ?? textOr(error);
-  const inMarkup = isWebPage(x)
-    ? (/<pre>([^<]+)/i.exec(x.excerpt) ?? /<(?:title|h1)[^>]*>([^<]+)/i.exec(x.excerpt))?.[1]
-    : undefined;
-  return (stated ?? inMarkup ?? x.excerpt).replace(/\s+/g, ' ').trim();
-}
-
-const says = (x: Exchange, words: RegExp): boolean => failureOf(x) !== undefined && words.test(complaintOf(x));
-
-export const blamesBody = (x: Exchange): boolean =>
-  x.role === 'message' &&
-  [400, 500].includes(statusOf(x)) &&
-  (x.error?.code === CODES.parseError ||
-    says(
-      x,
-      /stream (?:is not readable|encoding|consumed)|parse|invalid json|unexpected end|(?:empty|missing|no|invalid|read).{0,20}(?:body|payload)|(?:body|payload).{0,30}(?:empty|missing|required|consumed|read|undefined|unusable)|invalid message/i,
-    ));
-
-export const blamesRevision = (x: Exchange): boolean =>
-  x.error?.code === CODES.unsupportedVersion || says(x, /protocol.?version|unsupported.{0,20}version/i);
-
-export const blamesTiming = (x: Exchange): boolean => says(x, /initiali[sz]|not ready|too early/i);
-
-/** The server says, in words or with Streamable HTTP's 404, that it does not know the session. */
-export function namesSession(x: Exchange): boolean {
-  if (x.role === 'other' || (x.sent?.method === 'tools/call' && isSuccess(x))) return false;
-  if (statusOf(x) === 404 && x.carried?.place === 'header' && x.error?.code !== CODES.methodNotFound && !isWebPage(x))
-    return true;
-  return says(
-    x,
-    /session|no (?:active )?(?:transport|connection)|(?:transport|connection) (?:was )?not (?:found|established)/i,
-  );
-}
-
-/** The server turned the request away for its session, or in a way that may well mean that. */
-export function refusesSession(x: Exchange): boolean {
-  if (x.role !== 'message' || isFirstContact(x) || revisionOf(x)?.stateless) return false;
-  if (namesSession(x)) return true;
-  const isOwnFault = x.error?.code === CODES.methodNotFound || blamesBody(x) || blamesRevision(x);
-  return [400, 404, 409, 410].includes(statusOf(x)) && !isOwnFault;
-}
-
-/** The server took the request, whatever it went on to answer. */
-export const wasAccepted = (x: Exchange): boolean =>
-  (isSuccess(x) || x.reply !== undefined) && !isWebPage(x) && !namesSession(x);
-
-/** Nothing of the transport that was tried seems to live at this URL. */
-export function findsNothing(x: Exchange): boolean {
-  if (!isFirstContact(x)) return false;
-  if (failureOf(x) === 'unreadable') return !x.garbled && statusOf(x) !== 202;
-  return [404, 405, 501].includes(statusOf(x)) || (statusOf(x) === 400 && namesSession(x));
-}
 
 export function redirectTarget(x: Exchange): URL | undefined {
   const location = statusOf(x) >= 300 && statusOf(x) < 400 ? responseHeader(x, 'location') : undefined;

@@ -31,7 +31,13 @@ export interface Exchange {
   /** The session ID that the request carried. */
   readonly carried?: Session;
   /** The state of the conversation when the request was sent. */
-  readonly before: { accepted: number; refused: number; requestsSinceReady?: number; idPending: boolean };
+  readonly before: {
+    accepted: number;
+    refused: number;
+    isInitialized: boolean;
+    hasServed: boolean;
+    idPending: boolean;
+  };
   /** Experiments on this exchange, and the steps and probes that it led to. */
   readonly followUps: Exchange[];
   readonly dials: DialRecord[];
@@ -101,7 +107,8 @@ export interface Conversation {
   /** The first request that was told that the session is unknown. */
   lost?: Exchange;
   posts: number;
-  requestsSinceReady?: number;
+  /** Whether a request that needs the handshake has had a result. */
+  hasServed?: boolean;
   readonly pending: Map<string, Exchange>;
   /** The length of the latest replies, by id. */
   readonly answered: Map<string, number>;

@@ -4,8 +4,9 @@ import { META, revisionNamed } from '../protocol/revisions.ts';
 import type { Block } from '../protocol/sse.ts';
 import { type Tool, toolsIn } from '../protocol/tools.ts';
 import type { Transport } from '../wire/records.ts';
-import { isProbe, isSuccess, isWebPage, responseHeader, revisionOf, statusOf, wasAccepted } from './facts.ts';
+import { isProbe, isSuccess, isWebPage, responseHeader, revisionOf, statusOf } from './facts.ts';
 import type { Exchange, Frame } from './model.ts';
+import { wasAccepted } from './refusals.ts';
 
 export const MILESTONES = ['reach', 'access', 'channel', 'handshake', 'replies'] as const;
 export type Milestone = (typeof MILESTONES)[number];
@@ -91,6 +92,7 @@ export class Overview {
       this.reached.add('handshake');
     } else {
       this.reached.add('replies');
+      x.conversation.hasServed ||= method !== 'ping';
       if (this.revisions.size === 0) this.#noteOpening(x, revisionOf(x)?.name, undefined);
     }
   }

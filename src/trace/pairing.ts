@@ -76,7 +76,8 @@ export function place(frame: Frame, reply: Message): void {
     frame.flaw = 'in-post';
     if (own.conversation.habits.has('in-post') || reply.error) pair(frame, own);
     else own.candidate = frame;
-  } else if (own.conversation.pending.has(reply.id ?? '')) placeOnSharedStream(frame, reply);
+  } else if (frame.block && own.conversation.pending.get(reply.id ?? '')?.intent.kind === 'step')
+    placeOnSharedStream(frame, reply);
   else pair(frame, own);
 }
 

@@ -7,18 +7,11 @@ import type { FinishRecord, RequestRecord, ResponseRecord, RunRecord, Timed, Wir
 import { remember } from '../wire/text.ts';
 import { type BodyListener, BodyReader } from './body.ts';
 import { Conversations, sessionCarriedBy } from './conversations.ts';
-import {
-  awaitsReply,
-  isFirstContact,
-  isOpening,
-  isSuccess,
-  namesSession,
-  refusesSession,
-  wasAccepted,
-} from './facts.ts';
+import { awaitsReply, isFirstContact, isOpening, isSuccess } from './facts.ts';
 import type { Conversation, Exchange, Frame, TraceListener } from './model.ts';
 import { Overview } from './overview.ts';
 import { markGarbled, place, settleForCandidate } from './pairing.ts';
+import { mayConcernSession, namesSession, wasAccepted } from './refusals.ts';
 
 const MOST_PENDING = 10_000;
 
@@ -41,6 +34,8 @@ export class Trace {
   readonly listeners: TraceListener[] = [];
   finish?: Timed<FinishRecord>;
   now = 0;
+  /** The latest 401, which OAuth discovery may follow up after it was let go. */
+  #challenged?: Exchange;
   readonly #bodies = new Map<number, BodyReader>();
   readonly #bodyListener: BodyListener = {
     frame: (frame) => this.#addFrame(frame),
@@ -76,7 +71,7 @@ export class Trace {
     const sent = isReadable ? messageOf(tryParse(body), body) : undefined;
     const carried = sessionCarriedBy(request, url);
     const conversation = this.conversations.of(request, url, carried);
-    const { accepted, refused, requestsSinceReady, pending } = conversation;
+    const { accepted, refused, initialized, hasServed = false, pending } = conversation;
     const rival = sent?.kind === 'request' ? pending.get(sent.id ?? '') : undefined;
     const x: Exchange = {
       n: request.n,
@@ -87,7 +82,13 @@ export class Trace {
       conversation,
       sent,
       carried,
-      before: { accepted, refused, requestsSinceReady, idPending: rival !== undefined && awaitsReply(rival) },
+      before: {
+        accepted,
+        refused,
+        isInitialized: initialized !== undefined,
+        hasServed,
+        idPending: rival !== undefined && awaitsReply(rival),
+      },
       followUps: [],
       dials: [],
       repairs: [],
@@ -101,7 +102,7 @@ export class Trace {
   }
 
   #link(x: Exchange): void {
-    x.origin = this.exchanges.get(x.intent.of ?? 0);
+    x.origin = x.intent.of === this.#challenged?.n ? this.#challenged : this.exchanges.get(x.intent.of ?? 0);
     x.redirectedFrom = this.exchanges.get(x.request.redirectOf ?? 0);
     if (x.redirectedFrom) x.redirectedFrom.redirectedTo = x;
     const siblings = x.origin?.followUps;
@@ -114,10 +115,8 @@ export class Trace {
     conversation.posts++;
     if (sent.kind === 'request') {
       remember(conversation.pending, sent.id ?? '', x, MOST_PENDING);
-      if (conversation.requestsSinceReady !== undefined) conversation.requestsSinceReady++;
     } else if (sent.method === 'notifications/initialized') {
       conversation.initialized = x;
-      conversation.requestsSinceReady = 0;
     } else if (sent.method === 'notifications/cancelled') {
       const request = conversation.pending.get(JSON.stringify(sent.params.requestId));
       if (!request) return;
@@ -148,6 +147,7 @@ export class Trace {
     if (this.isWatching) noteIfStream(x, headerValue(response.headers, 'content-type'));
     this.#bodies.set(x.n, new BodyReader(x, this.run.limits, this.#bodyListener));
     this.overview.noteResponse(x);
+    if (response.status === 401 && x.role !== 'other') this.#challenged = x;
     if (!isSuccess(x)) this.#forget(x);
     else if (isOpening(x)) this.conversations.noteHeaders(x, response.headers);
   }
@@ -163,8 +163,10 @@ export class Trace {
   }
 
   #noteGreeting(via: Exchange, eventName: string | undefined, data: string): void {
-    if (via.role !== 'stream' || via.conversation.posts > 0 || data.length > 8192 || looksLikeUrl(data)) return;
-    this.conversations.noteGreeting(via, eventName, tryParse(data) ?? data);
+    if (via.role !== 'stream' || via.conversation.posts > 0 || data.length > 8192) return;
+    const meant = !eventName && looksLikeUrl(data) && !via.stream?.endpoint && URL.parse(data, via.url.href);
+    if (meant) this.conversations.noteEndpoint(via, meant);
+    else this.conversations.noteGreeting(via, eventName, tryParse(data) ?? data);
   }
 
   #addFrame(frame: Frame): void {
@@ -204,7 +206,7 @@ export class Trace {
   #afterEnd(x: Exchange): void {
     const { conversation } = x;
     if (x.role === 'message' && !isFirstContact(x)) {
-      if (refusesSession(x)) conversation.refused++;
+      if (mayConcernSession(x)) conversation.refused++;
       else if (wasAccepted(x)) conversation.accepted++;
       if (x.carried && namesSession(x)) conversation.lost ??= x;
     }

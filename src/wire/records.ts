@@ -19,6 +19,7 @@ export type Change =
   | 'revision'
   | 'version-header'
   | 'no-stream'
+  | 'reopen'
   | 'other-request';
 
 export type Purpose =
