@@ -53,6 +53,7 @@ const SELDOM_USED = [
   'oauth4webapi',
   'open',
   'ora',
+  'proper-lockfile',
   'smol-toml',
   // For processors without SIMD.
   'undici/lib/llhttp/llhttp-wasm.js',

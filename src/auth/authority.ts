@@ -2,12 +2,12 @@
 import * as oauth from 'oauth4webapi';
 import { CLIENT_INFO } from '../client/identity.ts';
 import { Interrupted, type Wire } from '../client/wire.ts';
-import { objectOr, textOr, textsIn } from '../protocol/json.ts';
 import { challengeParameter, mayContact } from '../protocol/oauth.ts';
 import type { Discovery } from '../trace/discovery.ts';
 import { isSuccess, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 import { complaintOf } from '../trace/refusals.ts';
+import { objectOr, textOr, textsIn } from '../wire/json.ts';
 import { quote } from '../wire/text.ts';
 import { type OAuthClient, type SignIn, serverKey } from './store.ts';
 

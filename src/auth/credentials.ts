@@ -2,16 +2,19 @@ import { discover } from '../client/discover.ts';
 import type { Credentials, Wire } from '../client/wire.ts';
 import type { Exchange } from '../trace/model.ts';
 import { Authority, reportFailure, scopeFor } from './authority.ts';
-import { loadSignIn, type OAuthClient, type SignIn, saveSignIn } from './store.ts';
+import { loadSignIn, lockSignIn, type OAuthClient, type SignIn, saveSignIn } from './store.ts';
 
 /** A token that would run out during the handshake is renewed before it. */
 const EXPIRY_MARGIN_MS = 5000;
+
+/** A new token that is refused as well will not be helped by a third. */
+const LEAST_RENEWAL_GAP_MS = 30_000;
 
 /** Tokens from a stored sign-in or from client credentials. It never involves the user. */
 export class OAuthCredentials implements Credentials {
   #signIn?: SignIn;
   #refreshing?: Promise<boolean>;
-  #hasRenewed = false;
+  #renewedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly wire: Wire,
@@ -33,8 +36,8 @@ export class OAuthCredentials implements Credentials {
   }
 
   async renew(refused: Exchange): Promise<boolean> {
-    if (this.#hasRenewed) return false;
-    this.#hasRenewed = true;
+    if (this.wire.clock() - this.#renewedAt < LEAST_RENEWAL_GAP_MS) return false;
+    this.#renewedAt = this.wire.clock();
     if (await this.#refresh()) return true;
     const found = this.machine && (await discover(this.wire, refused));
     if (!this.machine || !found?.server || found.broken) return false;
@@ -51,8 +54,9 @@ export class OAuthCredentials implements Credentials {
     const { wire } = this;
     const old = this.#signIn;
     if (!old?.refreshToken) return false;
-    if (this.#adoptNewer(old)) return true;
+    const unlock = await lockSignIn(wire.options.url);
     try {
+      if (this.#adoptNewer(old)) return true;
       // The refresh token goes only to the endpoint that issued it, whatever the server advertises by now.
       const renewed = await new Authority(
         wire,
@@ -63,10 +67,11 @@ export class OAuthCredentials implements Credentials {
       await saveSignIn(wire.options.url, renewed);
       return true;
     } catch (error) {
-      if (this.#adoptNewer(old)) return true;
       this.#signIn = { ...old, refreshToken: undefined };
       reportFailure(wire, error, true);
       return false;
+    } finally {
+      await unlock();
     }
   }
 

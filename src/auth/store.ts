@@ -1,7 +1,7 @@
 // Sign-ins on disk: a file for each server, holding the tokens with the resource and the issuer that they belong to.
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { onFile } from '../config/input.ts';
+import { onFile, reasonOf, UsageError } from '../config/input.ts';
 import { readState, statePath } from '../config/state.ts';
 import { fingerprint } from '../wire/text.ts';
 
@@ -48,6 +48,16 @@ export async function saveSignIn(url: URL, signIn: SignIn): Promise<void> {
   onFile('write', path, () => {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     writeAtomically.sync(path, JSON.stringify(signIn, null, 2), { mode: 0o600 });
+  });
+}
+
+/** A refresh token may be good for one use only, so runs take turns. It is not spent where its successor cannot be saved. */
+export async function lockSignIn(url: URL): Promise<() => Promise<void>> {
+  const { lock } = await import('proper-lockfile');
+  const retries = { retries: 150, factor: 1, minTimeout: 100 };
+  onFile('refresh the sign-in at', pathFor(url), () => accessSync(dirname(pathFor(url)), constants.W_OK));
+  return lock(pathFor(url), { retries, realpath: false, onCompromised() {} }).catch((error) => {
+    throw new UsageError(`Cannot lock ${pathFor(url)} to refresh the sign-in: ${reasonOf(error)}.`);
   });
 }
 

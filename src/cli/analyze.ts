@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { UsageError } from '../config/input.ts';
 import { targetAt } from '../config/target.ts';
 import { Examination } from '../diagnose/examination.ts';
@@ -14,8 +13,6 @@ const SOURCES = { probe: 'a capture', proxy: "a proxy's capture", har: 'a HAR fi
 
 export async function analyze(file: string, options: Options): Promise<number> {
   const { json, verbose, quiet, html, showSecrets } = options;
-  if (html !== undefined && resolve(html) === resolve(file))
-    throw new UsageError('--html would overwrite the file that is to be analyzed.');
   const runs = new Map<unknown, Examination>();
   await readRecordFile(file, options.url === undefined ? undefined : targetAt(options.url).url, (record, part) => {
     const run = runs.get(part);

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { ServerEntry } from '../config/entry.ts';
 import { UsageError } from '../config/input.ts';
 import { installedSettings } from '../config/installed.ts';
-import { noSuchServer, readSettings } from '../config/settings.ts';
+import { isNamed, noSuchServer, readSettings } from '../config/settings.ts';
 import { looksLikeAddress, targetAt } from '../config/target.ts';
 import { isLoopback, isStreamPath } from '../protocol/endpoint.ts';
 import { Redactor } from '../wire/redactor.ts';
@@ -75,6 +75,8 @@ async function foundEntries(file: string, { server }: CheckOptions): Promise<Che
     const { target } = entry;
     if (!target || server || !isLoopback(target.url.hostname)) return entry;
     const isSse = target.transport ? target.transport === 'sse' : isStreamPath(target.url);
+    // What is wrong with the entry itself takes no contact to tell.
+    if (isSse && entry.problems.some(({ isMild }) => !isMild)) return { ...entry, target: undefined };
     return isSse ? { ...entry, skipped: MAY_EVICT } : { ...entry, avoidsSse: true };
   });
 }
@@ -91,7 +93,7 @@ export async function entriesToCheck(given: string[], options: CheckOptions): Pr
       await Promise.all((options.installed ? installedSettings() : []).map((file) => foundEntries(file, options)))
     ).flat(),
   ];
-  const unknown = options.server?.find((wanted) => !all.some(({ name }) => name === wanted));
+  const unknown = options.server?.find((wanted) => !all.some((entry) => isNamed(entry, wanted)));
   if (unknown !== undefined) throw noSuchServer(unknown, all, files.join(', ') || 'the settings');
-  return all.filter(({ name }) => options.server?.includes(name) ?? true);
+  return all.filter((entry) => options.server?.some((wanted) => isNamed(entry, wanted)) ?? true);
 }

@@ -2,10 +2,10 @@
 import { createInterface } from 'node:readline/promises';
 import type { Elicited } from '../client/answers.ts';
 import { typedBy } from '../probes/call.ts';
-import { type JsonObject, objectOr, textOr, textsIn } from '../protocol/json.ts';
 import { describeViolations, violationsOf } from '../protocol/schema.ts';
 import { typesOf } from '../protocol/tools.ts';
 import { visible } from '../render/escape.ts';
+import { type JsonObject, objectOr, textOr, textsIn } from '../wire/json.ts';
 import { clip } from '../wire/text.ts';
 import { stderr, stopSpinning } from './terminal.ts';
 
@@ -74,7 +74,9 @@ export async function elicit(params: JsonObject, answers: JsonObject | undefined
   const content = Object.fromEntries(values.filter(([, value]) => value !== undefined));
   // A bare "are you sure?" has no defaults, and nobody has said yes.
   const isAnswered = (answers || Object.keys(content).length > 0) && required.every((name) => name in content);
-  if (!isAnswered)
+  const [flaw] = answers ? describeViolations('the answer', violationsOf(schema, content)) : [];
+  if (flaw) stderr.lines([visible(`Declined the server's question: ${flaw}.`)]);
+  else if (!isAnswered)
     stderr.lines(["Declined the server's question, which has no default answer. Give one with --input."]);
-  return isAnswered ? { action: 'accept', content } : { action: 'decline' };
+  return isAnswered && !flaw ? { action: 'accept', content } : { action: 'decline' };
 }

@@ -1,5 +1,6 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
-import { onFile, type UsageError } from '../config/input.ts';
+import { onFile, UsageError } from '../config/input.ts';
+import { wasRead } from '../config/text-file.ts';
 
 /**
  * A file that the user asked for. It is opened before any request is sent, so that a bad path costs nothing;
@@ -13,6 +14,7 @@ export class OutputFile {
     private readonly path: string,
     flags = 'w',
   ) {
+    if (wasRead(path)) throw new UsageError(`${path} is an input of this run, and would be overwritten.`);
     this.#descriptor = onFile('write', path, () => openSync(path, flags));
   }
 

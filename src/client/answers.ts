@@ -1,8 +1,9 @@
 // Answers to what a server asks of its client.
-import type { JsonObject } from '../protocol/json.ts';
-import { rawObject } from '../protocol/json.ts';
+
 import { CODES, type Message } from '../protocol/jsonrpc.ts';
 import type { Exchange } from '../trace/model.ts';
+import type { JsonObject } from '../wire/json.ts';
+import { rawObject } from '../wire/json.ts';
 import type { Session } from './session.ts';
 
 export interface Elicited {

@@ -1,5 +1,5 @@
 // One conversation with the server, over either channel and in either lifecycle.
-import { isObject, rawMembers, rawObject } from '../protocol/json.ts';
+
 import { encodeMessage } from '../protocol/jsonrpc.ts';
 import { META, type Revision } from '../protocol/revisions.ts';
 import { EVENT_STREAM } from '../protocol/sse.ts';
@@ -7,7 +7,9 @@ import { headerSafe } from '../protocol/tools.ts';
 import { awaitsReply, channelOf, failureOf, isSuccess, resumePoint, worked } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 import { wasAccepted } from '../trace/refusals.ts';
+import { isObject, rawMembers, rawObject } from '../wire/json.ts';
 import { type Intent, STEP, type Transport } from '../wire/records.ts';
+import { asText } from '../wire/text.ts';
 import { CLIENT_INFO } from './identity.ts';
 import type { Ids } from './ids.ts';
 import type { Call, Patience, Wire } from './wire.ts';
@@ -214,7 +216,7 @@ export class Session {
     return [
       ['MCP-Protocol-Version', revision.name],
       ['Mcp-Method', headerSafe(method)],
-      ['Mcp-Name', name && headerSafe(String(JSON.parse(name)))],
+      ['Mcp-Name', name && headerSafe(asText(JSON.parse(name)))],
       ...headers,
     ];
   }

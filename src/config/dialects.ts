@@ -1,5 +1,5 @@
 // How each client reads an entry of its settings file.
-import { isObject, type JsonObject, objectOr, textOr } from '../protocol/json.ts';
+import { isObject, type JsonObject, objectOr, textOr } from '../wire/json.ts';
 import type { RunRecord, Transport } from '../wire/records.ts';
 import { quote } from '../wire/text.ts';
 
@@ -34,6 +34,8 @@ export interface Dialect {
   variables: VariableForm[];
   transportSettings?: RunRecord['transportSettings'];
   read(entry: JsonObject): Reading;
+  /** What the client holds against the file as a whole. */
+  readFile?(entries: JsonObject[], isPlainJson: boolean): (Objection | false)[];
 }
 
 const setting = (label: string, sse: string, http: string): Dialect['transportSettings'] => ({
@@ -66,13 +68,15 @@ const urlUnder = (label: string, key: string, entry: JsonObject, found: unknown)
 
 const badType = (label: string, type: unknown, allowed: string[], consequence = 'rejects'): Objection | false =>
   type !== undefined &&
-  !allowed.includes(String(type)) && {
-    subject: `${label} ${consequence} the type ${quote(typeof type === 'string' ? type : JSON.stringify(type), 40)}`,
+  !allowed.includes(textOr(type) ?? '') && {
+    subject: `${label} ${consequence} the type ${quote(type, 40)}`,
     advice: `Use one of: ${allowed.map((name) => `"${name}"`).join(', ')}.`,
   };
 
 /** For a client that finds the transport by itself, or whose reading is not known. */
 const lenient = (entry: JsonObject): Reading => ({ url: anyUrl(entry), headers: anyHeaders(entry) });
+
+const CLINE_TYPES = ['sse', 'streamableHttp'];
 
 const cline: Dialect = {
   label: 'Cline',
@@ -81,6 +85,17 @@ const cline: Dialect = {
   rootKey: 'mcpServers',
   variables: ['env'],
   transportSettings: setting('Cline', '"type": "sse"', '"type": "streamableHttp"'),
+  readFile: (entries, isPlainJson) => [
+    !isPlainJson && {
+      subject: 'Cline reads strict JSON, and this file has comments or trailing commas',
+      advice: 'Remove them.',
+      isMild: true,
+    },
+    // An entry that is in use gets this objection by itself.
+    ...entries
+      .filter(({ disabled, url }) => disabled && url)
+      .map(({ type }) => badType('Cline', type, CLINE_TYPES, 'loads no server from a file with a disabled entry of')),
+  ],
   read(entry) {
     const nested = objectOr(entry.transport);
     const type = entry.type ?? nested.type;
@@ -91,7 +106,7 @@ const cline: Dialect = {
       timeout: millisecondsOf(entry.timeout, 1000),
       objections: [
         urlUnder('Cline', 'url', entry, entry.url ?? nested.url),
-        badType('Cline', type, ['sse', 'streamableHttp'], 'loads no server from a file with'),
+        badType('Cline', type, CLINE_TYPES, 'loads no server from a file with'),
       ],
     };
   },

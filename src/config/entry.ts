@@ -1,8 +1,9 @@
 // One entry of a settings file, turned into a target or into the reason why it is none.
-import { isObject, type JsonObject, objectOr, textOr } from '../protocol/json.ts';
+
 import { withHeaders } from '../wire/headers.ts';
+import { isObject, type JsonObject, objectOr, textOr } from '../wire/json.ts';
 import type { Header, ObservationRecord } from '../wire/records.ts';
-import { clip } from '../wire/text.ts';
+import { asText, clip } from '../wire/text.ts';
 import { anyUrl, type Dialect, type Objection, type Reading } from './dialects.ts';
 import { UsageError } from './input.ts';
 import { REMOTE_SETTINGS, readRemote } from './mcp-remote.ts';
@@ -62,11 +63,11 @@ function headersOf(
     return header;
   };
   const written = Object.entries(objectOr(reading.headers)).map(([name, value]) =>
-    noting(name, () => expand(typeof value === 'string' ? value : JSON.stringify(value))),
+    noting(name, () => expand(asText(value))),
   );
   // These two are Codex's way to take a header from the environment.
   const named = Object.entries(objectOr(entry.env_http_headers)).map(([name, variable]) =>
-    noting(name, () => variables.take(String(variable), true)),
+    noting(name, () => variables.take(asText(variable), true)),
   );
   const bearer = textOr(entry.bearer_token_env_var);
   return [
@@ -131,7 +132,7 @@ export function serverEntry(
   const forms = remote ? [...dialect.variables, 'plain' as const] : dialect.variables;
   const own = Object.entries(remote ? objectOr(entry.env) : {}).map(([key, text]) => [
     key,
-    dialect.variables.length > 0 ? variables.expand(String(text), forms, true) : String(text),
+    dialect.variables.length > 0 ? variables.expand(asText(text), forms, true) : asText(text),
   ]);
   const environment = { ...process.env, ...Object.fromEntries(own) };
   const url = variables.expand(reading.url, forms, false, environment);

@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
 /** Where clients keep their MCP settings, for this user and in this directory. */
-export function usualPlaces(platform = process.platform, env = process.env, home = homedir()): string[] {
+function usualPlaces(): string[] {
+  const [{ platform, env }, home] = [process, homedir()];
   const on = (windows: string, mac: string, other: string): string =>
     platform === 'win32' ? windows : platform === 'darwin' ? mac : other;
   const config = env.XDG_CONFIG_HOME ?? join(home, '.config');
@@ -21,6 +22,7 @@ export function usualPlaces(platform = process.platform, env = process.env, home
     'Roaming',
     'Claude',
   );
+  const profiles = join(apps, 'Code', 'User', 'profiles');
   return [
     env.CLINE_MCP_SETTINGS_PATH ?? join(clineData, 'settings', 'cline_mcp_settings.json'),
     join(apps, 'Code', 'User', 'globalStorage', 'saoudrizwan.claude-dev', 'settings', 'cline_mcp_settings.json'),
@@ -29,6 +31,8 @@ export function usualPlaces(platform = process.platform, env = process.env, home
     join(packagedClaude, 'claude_desktop_config.json'),
     join(home, '.cursor', 'mcp.json'),
     join(apps, 'Code', 'User', 'mcp.json'),
+    ...(existsSync(profiles) ? readdirSync(profiles) : []).map((profile) => join(profiles, profile, 'mcp.json')),
+    join(home, 'Documents', 'Cline', 'MCP', 'cline_mcp_settings.json'),
     join(home, '.codeium', 'windsurf', 'mcp_config.json'),
     join(config, 'devin', 'mcp_config.json'),
     join(env.GEMINI_CLI_HOME ?? home, '.gemini', 'settings.json'),

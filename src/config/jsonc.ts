@@ -1,5 +1,5 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { isObject, type JsonObject, nestsDeeperThan } from '../protocol/json.ts';
+import { isObject, type JsonObject, nestsDeeperThan } from '../wire/json.ts';
 import { DEFAULT_LIMITS } from '../wire/records.ts';
 import { UsageError } from './input.ts';
 
@@ -7,7 +7,8 @@ export interface JsonFile {
   value: JsonObject;
   /** Plain JSON, with every number and string exactly as it was written. */
   text: string;
-  hasComments: boolean;
+  /** It has neither comments nor trailing commas. */
+  isPlain: boolean;
   /** `file:line:column` of the first key that its object has twice. */
   repeatedKey?: { key: string; place: string };
 }
@@ -19,7 +20,7 @@ const HINTS: [RegExp, string][] = [
 ];
 
 /** Reads a JSON object that may have comments and trailing commas. */
-export function parseJsonObject(source: string, name: string): JsonFile {
+export function parseJsonObject(source: string, name: string, allowEmptyContent = false): JsonFile {
   if (nestsDeeperThan(source, DEFAULT_LIMITS.depth))
     throw new UsageError(`${name} is nested more than ${DEFAULT_LIMITS.depth} levels deep.`);
   const parts: string[] = [];
@@ -27,7 +28,7 @@ export function parseJsonObject(source: string, name: string): JsonFile {
   const file: Partial<JsonFile> = {};
   const place = (line: number, column: number): string => `${name}:${line + 1}:${column + 1}`;
   const close = (bracket: string): void => {
-    if (parts.at(-1) === ',') parts.pop();
+    if (parts.at(-1) === ',') file.isPlain = !parts.pop();
     parts.push(bracket);
   };
   visit(
@@ -51,7 +52,7 @@ export function parseJsonObject(source: string, name: string): JsonFile {
       onLiteralValue: (_, offset, length) => parts.push(source.slice(offset, offset + length)),
       onSeparator: (separator) => parts.push(separator),
       onComment() {
-        file.hasComments = true;
+        file.isPlain = false;
       },
       onError(code, offset, _, line, column) {
         const problem = printParseErrorCode(code)
@@ -61,10 +62,10 @@ export function parseJsonObject(source: string, name: string): JsonFile {
         throw new UsageError([`${place(line, column)}: not valid JSON: ${problem}.`, hint].filter(Boolean).join(' '));
       },
     },
-    { allowTrailingComma: true },
+    { allowTrailingComma: true, allowEmptyContent },
   );
-  const text = parts.join('');
+  const text = parts.join('') || '{}';
   const value = JSON.parse(text);
   if (!isObject(value)) throw new UsageError(`${name}:1:1: expected a JSON object, such as {"name": "value"}.`);
-  return { hasComments: false, ...file, value, text };
+  return { isPlain: true, ...file, value, text };
 }

@@ -1,6 +1,7 @@
 // An entry that runs mcp-remote is a remote server in disguise. Its arguments are read; nothing is run.
-import { type JsonObject, objectOr, textOr, textsIn } from '../protocol/json.ts';
+
 import { parseHeaderLine } from '../wire/headers.ts';
+import { type JsonObject, objectOr, textOr, textsIn } from '../wire/json.ts';
 import type { Header, RunRecord } from '../wire/records.ts';
 import type { Objection, Reading } from './dialects.ts';
 
@@ -11,10 +12,16 @@ export const REMOTE_SETTINGS: RunRecord['transportSettings'] = {
   http: 'In the arguments of mcp-remote, set:\n  "--transport", "http-only"',
 };
 
+/** `cmd /c` and `sh -c` take the whole command line as one argument. */
+function wordsOf(argument: string): string[] {
+  if (!/mcp-remote\S*\s/.test(argument)) return [argument];
+  return argument.match(/"[^"]*"|'[^']*'|\S+/g)?.map((word) => word.replace(/^(["'])(.*)\1$/s, '$2')) ?? [];
+}
+
 export function readRemote(entry: JsonObject): Reading | undefined {
   // Zed once kept the command's path and arguments in an object of their own.
   const { path, args = entry.args } = objectOr(entry.command);
-  const all = [...(textOr(path ?? entry.command)?.split(/\s+/) ?? []), ...textsIn(args)];
+  const all = [...(textOr(path ?? entry.command)?.split(/\s+/) ?? []), ...textsIn(args).flatMap(wordsOf)];
   const start = all.findLastIndex((word) => WRAPPER.test(word));
   if (start < 0) return undefined;
   const words = all.slice(start + 1);

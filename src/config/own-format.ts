@@ -1,11 +1,11 @@
 // sse-doctor.json: its JSON Schema, and the expectations that it adds to an entry.
 import type { Expectations } from '../probes/expectations.ts';
 import { CLIENT_NAMES } from '../protocol/clients.ts';
-import { isObject, type JsonObject, objectOr, rawAt, rawMembers, textOr, textsIn, valueAt } from '../protocol/json.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import { REVISIONS } from '../protocol/revisions.ts';
 import { type Violation, violationsOf } from '../protocol/schema.ts';
 import { RULE_IDS } from '../rules/index.ts';
+import { isObject, type JsonObject, objectOr, rawAt, rawMembers, textOr, textsIn, valueAt } from '../wire/json.ts';
 import type { RunRecord } from '../wire/records.ts';
 import { quote } from '../wire/text.ts';
 import { UsageError } from './input.ts';
@@ -77,13 +77,17 @@ export const SCHEMA = {
   ),
 };
 
-/** Whether a file of no known client means to use expectations, even with a mistyped key. */
-export function hasExpectations(root: JsonObject): boolean {
-  const keys = Object.values(objectOr(root.mcpServers)).flatMap((entry) => Object.keys(objectOr(entry)));
-  return keys.some(
-    (key) =>
-      !/^(?:args|auth|oauth|url|type|cwd|env|clientId)$|.Tools$/.test(key) &&
-      didYouMean(key, Object.keys(EXPECTATIONS)) !== '',
+/** The expectations in an entry of somebody else's format. With `isLoose`, keys that look like mistyped ones come too. */
+export function expectationsIn(entry: unknown, isLoose: boolean): JsonObject {
+  const keys = Object.keys(EXPECTATIONS);
+  const isMistyped = (key: string): boolean =>
+    isLoose && !/^(?:args|auth|url|type|cwd|env|client_?Id)$|.Tools$/i.test(key) && didYouMean(key, keys) !== '';
+  // Copilot's "tools": ["*"] allows every tool, and expects none.
+  const isAllowList = (value: unknown): boolean => isObject(value) || textsIn(value).includes('*');
+  return Object.fromEntries(
+    Object.entries(objectOr(entry)).filter(([key, value]) =>
+      key === 'tools' ? !isAllowList(value) : keys.includes(key) || isMistyped(key),
+    ),
   );
 }
 
@@ -104,12 +108,12 @@ function explained({ path, keyword, message }: Violation, root: JsonObject): str
   if (keyword !== 'enum') return `${where(path)} ${message}.`;
   const value = path.reduce<unknown>((parent, key) => (parent as JsonObject)[key], root);
   const names = textsIn(schemaAt(path).enum);
-  return `${where(path)} cannot be ${quote(JSON.stringify(value).replace(/^"|"$/g, ''), 60)}.${didYouMean(String(value), names) || (names.length < 20 ? ` Use one of ${names.join(', ')}.` : '')}`;
+  return `${where(path)} cannot be ${quote(JSON.stringify(value).replace(/^"|"$/g, ''), 60)}.${didYouMean(textOr(value) ?? '', names) || (names.length < 20 ? ` Use one of ${names.join(', ')}.` : '')}`;
 }
 
 export function validate(root: JsonObject, file: string): void {
   for (const entry of Object.values(objectOr(root.mcpServers))) {
-    if (isObject(entry) && /^(?:sse|http|auto)$/i.test(String(entry.type)))
+    if (isObject(entry) && /^(?:sse|http|auto)$/i.test(textOr(entry.type) ?? ''))
       entry.type = String(entry.type).toLowerCase();
   }
   const violations = violationsOf(SCHEMA, root).sort(
@@ -135,7 +139,7 @@ export interface Extras
 export function extrasOf(entry: JsonObject, json: string): Extras {
   const duration = (value: unknown): number | undefined => (typeof value === 'string' ? durationOf(value) : undefined);
   const budgets = objectOr(entry.budgets);
-  const calls = [...rawMembers(rawAt(json, ['calls']) ?? '[]').values()].map((callJson) => {
+  const calls = [...rawMembers((entry.calls ? rawAt(json, ['calls']) : undefined) ?? '[]').values()].map((callJson) => {
     const { tool, contains, error } = JSON.parse(callJson);
     return { name: tool, args: rawAt(callJson, ['arguments']) ?? '{}', contains: textsIn(contains), error };
   });

@@ -1,13 +1,13 @@
 // A settings file, ours or a client's, read into its servers.
 import { resolve } from 'node:path';
-import { isObject, type JsonObject, objectOr, rawAt, rawMembers } from '../protocol/json.ts';
 import { didYouMean } from '../protocol/nearest.ts';
+import { isObject, type JsonObject, objectOr, rawAt, rawMembers, valueAt } from '../wire/json.ts';
 import { quote, someOf } from '../wire/text.ts';
 import { anyUrl, DIALECTS, type Dialect, GENERIC, type Objection } from './dialects.ts';
 import { type ServerEntry, serverEntry } from './entry.ts';
 import { UsageError } from './input.ts';
 import { type JsonFile, parseJsonObject } from './jsonc.ts';
-import { extrasOf, hasExpectations, validate } from './own-format.ts';
+import { expectationsIn, extrasOf, validate } from './own-format.ts';
 import type { Target } from './target.ts';
 import { readText } from './text-file.ts';
 
@@ -16,7 +16,10 @@ const ROOT_KEY = /^(?:mcp_?servers|servers|context_servers)$/i;
 async function parseToml(text: string, file: string): Promise<JsonFile> {
   const { parse, TomlError } = await import('smol-toml');
   try {
-    return { value: parse(text, { integersAsBigInt: 'asNeeded' }), text: '{}', hasComments: false };
+    const json = JSON.stringify(parse(text, { integersAsBigInt: 'asNeeded' }), (_, value) =>
+      typeof value === 'bigint' ? Number(value) : value,
+    );
+    return { value: JSON.parse(json), text: json, isPlain: true };
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the file, which may hold secrets.
@@ -24,76 +27,83 @@ async function parseToml(text: string, file: string): Promise<JsonFile> {
   }
 }
 
-/** The servers of a file, and an objection if its client would not look for them there. */
+/** Where each server stands in the file, and the key that holds them. */
 function serversIn(
   root: JsonObject,
-  { label, rootKey, client }: Dialect,
-): [servers: [string, unknown][], objections: Objection[]] {
-  const holder = isObject(objectOr(root.mcp).servers) ? objectOr(root.mcp) : root;
-  const key = rootKey in holder ? rootKey : Object.keys(holder).find((name) => ROOT_KEY.test(name));
-  const perProject = Object.entries(client === 'claude-code' ? objectOr(root.projects) : {}).flatMap(
-    ([project, settings]) =>
-      Object.entries(objectOr(objectOr(settings).mcpServers)).map(([name, entry]): [string, unknown] => [
-        `${name} (${project})`,
-        entry,
-      ]),
-  );
-  const isEntry = ([, entry]: [string, unknown]): boolean =>
-    isObject(entry) && (anyUrl(entry) ?? entry.command) !== undefined;
+  { rootKey, client }: Dialect,
+): { key?: string; servers: [name: string, path: string[]][] } {
+  const under = (path: string[], suffix = ''): [string, string[]][] =>
+    Object.keys(objectOr(valueAt(root, path))).map((name) => [name + suffix, [...path, name]]);
+  const holder = isObject(objectOr(root.mcp).servers) ? ['mcp'] : [];
+  const keys = Object.keys(objectOr(valueAt(root, holder)));
+  const key = keys.includes(rootKey) ? rootKey : keys.find((name) => ROOT_KEY.test(name));
+  const projects = Object.keys(client === 'claude-code' ? objectOr(root.projects) : {});
+  const perProject = projects.flatMap((project) => under(['projects', project, 'mcpServers'], ` (${project})`));
+  const isEntry = (entry: unknown): boolean => isObject(entry) && (anyUrl(entry) ?? entry.command) !== undefined;
   const mayLackWrapper = client === undefined || client === 'claude-code';
-  const servers = key
-    ? Object.entries(objectOr(holder[key]))
-    : Object.entries(mayLackWrapper ? root : {}).filter(isEntry);
-  const isMisplaced = key !== undefined && key !== rootKey && label !== GENERIC.label;
-  return [
-    [...servers, ...perProject],
-    isMisplaced
-      ? [
-          {
-            subject: `${label} does not read servers under ${quote(key, 40)}`,
-            advice: `Rename that key to "${rootKey}".`,
-          },
-        ]
-      : [],
-  ];
+  const servers = key ? under([...holder, key]) : under([]).filter(([name]) => mayLackWrapper && isEntry(root[name]));
+  return { key, servers: [...servers, ...perProject] };
+}
+
+function objectionsTo(
+  { isPlain }: JsonFile,
+  key: string | undefined,
+  entries: unknown[],
+  dialect: Dialect,
+): Objection[] {
+  const { label, rootKey } = dialect;
+  const isMisplaced = key !== undefined && key !== rootKey && dialect !== GENERIC;
+  const misplaced = {
+    subject: `${label} does not read servers under ${quote(key, 40)}`,
+    advice: `Rename that key to "${rootKey}".`,
+  };
+  return [isMisplaced && misplaced, ...(dialect.readFile?.(entries.map(objectOr), isPlain) ?? [])].filter(
+    (objection) => objection !== false,
+  );
 }
 
 /** `client` says whose file it is, where neither its name nor its content does. */
 export async function readSettings(file: string, client?: string): Promise<ServerEntry[]> {
   const path = resolve(file).replaceAll('\\', '/').toLowerCase();
   const source = await readText(file);
-  const {
-    value: root,
-    text,
-    hasComments,
-    repeatedKey,
-  } = path.endsWith('.toml') ? await parseToml(source, file) : parseJsonObject(source, file);
-  const isNamedOurs = /sse-doctor[^/]*\.jsonc?$/.test(path);
-  const dialect =
-    (isNamedOurs
-      ? GENERIC
-      : (DIALECTS.find(({ claims }) => claims(path, root)) ??
-        DIALECTS.find((each) => client && each.client === client))) ?? GENERIC;
-  if (isNamedOurs || (dialect === GENERIC && hasExpectations(root))) {
-    if (repeatedKey)
-      throw new UsageError(
-        `${repeatedKey.place}: the key ${quote(repeatedKey.key, 60)} stands twice, so the first would be skipped.`,
-      );
-    validate(root, file);
-    const texts = rawMembers(rawAt(text, ['mcpServers']) ?? '{}');
-    return Object.entries(objectOr(root.mcpServers)).map(([name, entry]) =>
-      serverEntry(name, entry, { file, dialect, objections: [] }, extrasOf(objectOr(entry), texts.get(name) ?? '{}')),
+  const parsed = path.endsWith('.toml') ? await parseToml(source, file) : parseJsonObject(source, file, true);
+  const { value: root, text, repeatedKey } = parsed;
+  const isOurs = /sse-doctor[^/]*\.jsonc?$/.test(path);
+  const claimant =
+    DIALECTS.find(({ claims }) => claims(path, root)) ?? DIALECTS.find((each) => client && each.client === client);
+  const dialect = (!isOurs && claimant) || GENERIC;
+  const { key, servers } = serversIn(root, dialect);
+  const entries = servers.map(([, at]) => valueAt(root, at));
+  // Expectations count in any file: one that is skipped in silence is a false pass.
+  const expected = Object.fromEntries(
+    servers.map(([name], i) => [name, isOurs ? entries[i] : expectationsIn(entries[i], dialect === GENERIC)]),
+  );
+  if (repeatedKey && (isOurs || Object.values(expected).some((each) => Object.keys(objectOr(each)).length > 0))) {
+    throw new UsageError(
+      `${repeatedKey.place}: the key ${quote(repeatedKey.key, 60)} stands twice, so the first would be skipped.`,
     );
   }
-  const [servers, objections] = serversIn(root, dialect);
-  if (hasComments && dialect.client === 'cline')
-    objections.push({
-      subject: 'Cline reads strict JSON, and this file has comments',
-      advice: 'Remove the comments.',
-      isMild: true,
-    });
-  return servers.map(([name, entry]) => serverEntry(name, entry, { file, dialect, objections }));
+  validate(isOurs ? root : { mcpServers: expected }, file);
+  const objections = objectionsTo(parsed, key, entries, dialect);
+  const texts = new Map<string, Map<string, string>>();
+  const jsonAt = (at: string[]): string | undefined => {
+    const parent = at.slice(0, -1);
+    if (!texts.has(parent.join())) texts.set(parent.join(), rawMembers(rawAt(text, parent) ?? '{}'));
+    return texts.get(parent.join())?.get(at.at(-1) ?? '');
+  };
+  return servers.map(([name, at], i) =>
+    serverEntry(
+      name,
+      entries[i],
+      { file, dialect, objections },
+      extrasOf(objectOr(expected[name]), jsonAt(at) ?? '{}'),
+    ),
+  );
 }
+
+/** A project's server in Claude Code's file also goes by its name alone. */
+export const isNamed = ({ name }: ServerEntry, wanted: string): boolean =>
+  name === wanted || name.startsWith(`${wanted} (`);
 
 export function noSuchServer(name: string, entries: ServerEntry[], where: string): UsageError {
   const names = entries.map((entry) => entry.name);
@@ -109,7 +119,7 @@ export async function namedServer(
   client?: string,
 ): Promise<{ name: string; target: Target; remarks: string[] }> {
   const entries = await readSettings(file, client);
-  const candidates = entries.filter(({ name, skipped }) => (wanted === undefined ? !skipped : name === wanted));
+  const candidates = entries.filter((entry) => (wanted === undefined ? !entry.skipped : isNamed(entry, wanted)));
   const [entry] = candidates;
   if (wanted !== undefined && !entry) throw noSuchServer(wanted, entries, file);
   if (!entry) throw new UsageError(`${file} names no HTTP server.`);

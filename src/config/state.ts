@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
-import { type JsonObject, objectOr, tryParse } from '../protocol/json.ts';
+import { type JsonObject, objectOr, tryParse } from '../wire/json.ts';
 import { fingerprint } from '../wire/text.ts';
 
 /** The file that holds what is kept about `key`. Only Linux has a state folder; env-paths calls it `log`. */

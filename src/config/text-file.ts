@@ -1,9 +1,14 @@
 // Files as people really save them.
 import { createReadStream, readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { onFile, reasonOf, tooLarge, UsageError } from './input.ts';
 
 const LARGEST_INPUT = 64 * 2 ** 20;
+
+const filesRead = new Set<string>();
+
+export const wasRead = (path: string): boolean => filesRead.has(resolve(path));
 
 export const chunksOf = (path: string): AsyncIterable<Uint8Array> =>
   path === '-' ? process.stdin : createReadStream(path, { highWaterMark: 2 ** 20 });
@@ -14,6 +19,7 @@ export async function* decodeChunks(
   name: string,
   isLossy = false,
 ): AsyncGenerator<string> {
+  filesRead.add(resolve(name));
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   try {
     for await (const chunk of chunks) {

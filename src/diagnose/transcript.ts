@@ -1,5 +1,5 @@
 // The trace as lines for people. Floods are folded and old lines dropped, so that it stays small.
-import { objectOr, textOr } from '../protocol/json.ts';
+
 import type { Block } from '../protocol/sse.ts';
 import {
   describeEnd,
@@ -13,6 +13,7 @@ import { changeOf, detailOf, trialsOf } from '../trace/experiments.ts';
 import { isOpening, isSuccess, responseHeader, revisionOf, wasDropped } from '../trace/facts.ts';
 import type { Exchange, Frame, TraceListener } from '../trace/model.ts';
 import type { Trace } from '../trace/trace.ts';
+import { objectOr, textOr } from '../wire/json.ts';
 import type { Change, Header, Purpose, SocketRecord, WireRecord } from '../wire/records.ts';
 import { clip, duration, plural, quote } from '../wire/text.ts';
 

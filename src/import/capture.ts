@@ -1,6 +1,6 @@
 // Reads the lines of a capture back into records.
 import { UsageError } from '../config/input.ts';
-import { isObject, type JsonObject, tryParse, typeOf } from '../protocol/json.ts';
+import { isObject, type JsonObject, tryParse, typeOf } from '../wire/json.ts';
 import { CAPTURE_VERSION, type WireRecord } from '../wire/records.ts';
 
 /** The type of each field: a name, `[shape]` for a list, or an object. A key that ends in `?` is optional. */

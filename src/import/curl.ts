@@ -1,10 +1,15 @@
 // Turns the output of `curl -N` or `curl -iN` into records. The request is not in it, and is taken to be a GET.
 import { UsageError } from '../config/input.ts';
+import { messageOf } from '../protocol/jsonrpc.ts';
 import { EVENT_STREAM } from '../protocol/sse.ts';
-import { headerValue, parseHeaderLine, withHeaders } from '../wire/headers.ts';
+import { headerValue, mediaTypeOf, parseHeaderLine, withHeaders } from '../wire/headers.ts';
+import { tryParse } from '../wire/json.ts';
 import { type Header, runRecord, STEP, type WireRecord } from '../wire/records.ts';
 
 const HEAD = /^\s*HTTP\/[\d.]+ (\d{3})[^\n]*\n((?:[^\r\n]+\r*\n){0,500})\r*(?:\n|$)/;
+/** curl's own chatter, which `2>&1` mixes in. */
+const PROGRESS_METER =
+  /^ +(?:% Total|Dload).*\n|\r *\d+ +[\d.kMG]+ +\d+ [^\r\n]*?[-\d:]{7,8} +[\d.kMG]+(?![\d.:-]| +[-\d]+:)/gm;
 const SSE_LINE = /^(?:event|data|id|retry)?:/m;
 
 /** With -L or a forward proxy there are several heads; the last is the server's. */
@@ -20,31 +25,57 @@ function split(text: string): { status?: number; headers: Header[]; body: string
   return response;
 }
 
-export function* recordsOfCurl(text: string, name: string, given?: URL): Generator<WireRecord> {
-  const { status = 200, headers: own, body: saved } = split(text.replace(/\r+\n/g, '\n'));
-  const isJsonRpc = status < 300 && /^\s*[[{]/.test(saved) && saved.includes('"jsonrpc"') && !SSE_LINE.test(saved);
-  const isStream = status < 300 && (isJsonRpc || SSE_LINE.test(saved));
-  if (own.length === 0 && !isStream && !/^\s*<(?:!doctype|html)/i.test(saved)) {
-    throw new UsageError(
-      `${name} is not a capture, a HAR file, or curl's output for an MCP server.${text.includes('\0') ? ' If it is UTF-16, save it with a byte order mark.' : ''}`,
-    );
+/** Shells and editors drop the blank line at the end, and Ctrl-C can cut the last event short. */
+function wholeEvents(saved: string): string {
+  const stream = saved.slice(saved.search(SSE_LINE));
+  const lastLine = stream.slice(stream.lastIndexOf('\n') + 1);
+  const isCut = /^data: ?[[{]/.test(lastLine) && tryParse(lastLine.slice(5)) === undefined;
+  return `${isCut ? stream.slice(0, -lastLine.length) : stream}\n\n`;
+}
+
+function responseIn(
+  text: string,
+  name: string,
+): { status: number; headers: Header[]; body: string; isStream: boolean } {
+  const { status: stated, headers, body } = split(text.replace(/\r+\n/g, '\n').replace(PROGRESS_METER, ''));
+  const message = messageOf(tryParse(body), body);
+  // Without -i, only the body shows that the request was refused.
+  const isRefusal = message
+    ? (message.error && !/^["\d]/.test(message.id ?? '')) || message.id === '"server-error"'
+    : /^.{0,100}session.{0,100}\s*$/i.test(body);
+  const isStream = SSE_LINE.test(body);
+  const status = stated ?? (isRefusal && !isStream ? 400 : 200);
+  const labelled = withHeaders(headers, [['Content-Type', EVENT_STREAM]]);
+  if (status >= 300) return { status, headers, body, isStream: false };
+  if (isStream) return { status, headers: stated ? headers : labelled, body: wholeEvents(body), isStream };
+  if (message) {
+    const isLabelledRight = !stated || mediaTypeOf(headers) === 'application/json';
+    return {
+      status,
+      headers: isLabelledRight ? labelled : headers,
+      body: `data: ${body.trim().replaceAll('\n', '\ndata: ')}\n\n`,
+      isStream: true,
+    };
   }
-  // Shells and editors drop the blank line at the end.
-  const body = isJsonRpc
-    ? `data: ${saved.trim().replaceAll('\n', '\ndata: ')}\n\n`
-    : isStream
-      ? `${saved.slice(saved.search(SSE_LINE))}\n\n`
-      : saved;
-  const headers =
-    isJsonRpc || (isStream && own.length === 0) ? withHeaders(own, [['Content-Type', EVENT_STREAM]]) : own;
+  if (/^\s*<(?:!doctype|html)/i.test(body) || (stated === 200 && body.trim()))
+    return { status, headers, body, isStream };
+  const hint = text.includes('\0') ? ' If it is UTF-16, save it with a byte order mark.' : '';
+  throw new UsageError(
+    stated
+      ? `${name} holds a ${stated} with no message in it, so there is nothing to judge.`
+      : `${name} is not a capture, a HAR file, or curl's output for an MCP server.${hint}`,
+  );
+}
+
+export function* recordsOfCurl(text: string, name: string, given?: URL): Generator<WireRecord> {
+  const { status, headers, body, isStream } = responseIn(text, name);
   const endpoint = /^event: ?endpoint\ndata: ?(.*)/m.exec(body)?.[1];
-  const firstData = /^data: ?(.+)/m.exec(body)?.[1] ?? '';
+  const hasReply = /^data:.*"(?:result|error)"/m.test(body);
+  const startsAsMcp =
+    /"(?:notifications\/|result"|error")/.test(/^data: ?(\S.*)/m.exec(body)?.[1] ?? '') ||
+    (hasReply && !/session/i.test(body));
   const isStreamable =
-    endpoint === undefined &&
-    (isJsonRpc ||
-      headerValue(own, 'mcp-session-id') !== undefined ||
-      /"(?:result|error)"|"notifications\//.test(firstData) ||
-      (status < 300 && !body.trim()));
+    isStream && endpoint === undefined && (startsAsMcp || headerValue(headers, 'mcp-session-id') !== undefined);
   const announced = URL.parse(endpoint ?? '');
   const url = given?.href ?? `${announced?.protocol.startsWith('http') ? announced.origin : 'http://server.invalid'}/`;
   const [t, n] = [0, 1];

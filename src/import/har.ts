@@ -1,9 +1,9 @@
 // Turns the MCP traffic in a browser's HAR file into records.
 import { UsageError } from '../config/input.ts';
-import { type JsonObject, objectOr, textOr, tryParse } from '../protocol/json.ts';
 import { claimsIn } from '../protocol/oauth.ts';
 import { EVENT_STREAM, SseReader } from '../protocol/sse.ts';
 import { headerValue, mediaTypeOf } from '../wire/headers.ts';
+import { type JsonObject, objectOr, textOr, tryParse } from '../wire/json.ts';
 import { type Header, runRecord, STEP, type WireRecord } from '../wire/records.ts';
 
 interface Entry {
@@ -26,6 +26,9 @@ const BROWSER_ERRORS: [RegExp, code: string][] = [
   [/CONNECTION_TIMED_OUT/, 'ETIMEDOUT'],
   [/CONNECTION_RESET|EMPTY_RESPONSE/, 'ECONNRESET'],
   [/CERT_/, 'CERT_REJECTED'],
+  [/SSL_/, 'EPROTO'],
+  [/ERR_FAILED|BLOCKED|CORS|BAD_URI/, 'ERR_FAILED'],
+  [/ERR_(?!ABORTED)/, 'ECONNRESET'],
 ];
 
 const listOf = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.map(objectOr) : []);

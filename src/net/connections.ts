@@ -90,6 +90,9 @@ export class Connections {
 
   async #throughProxy(uri: string): Promise<Dispatcher> {
     const { default: ProxyAgent } = await import('undici/lib/dispatcher/proxy-agent.js');
+    // ProxyAgent tunnels with this method, which undici's index would have added.
+    const { default: connect } = await import('undici/lib/api/api-connect.js');
+    Object.assign(Object.getPrototypeOf(Client.prototype), { connect });
     return new ProxyAgent({ ...NO_TIMEOUTS, uri, proxyTunnel: false, requestTls: this.#tls, proxyTls: this.#tls });
   }
 

@@ -1,9 +1,9 @@
 import type { Route, SendOptions, Session } from '../client/session.ts';
 import type { Patience } from '../client/wire.ts';
-import { objectOr } from '../protocol/json.ts';
 import { newestOf } from '../protocol/revisions.ts';
 import { isSuccess, worked } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { objectOr } from '../wire/json.ts';
 import type { Intent } from '../wire/records.ts';
 import { beginIfAnswered, followEndpoint } from './endpoint.ts';
 import type { Visit, Way } from './visit.ts';

@@ -1,12 +1,14 @@
 // The user's own request: sent once, and never again on a retry.
+
 import { resultFor } from '../client/answers.ts';
 import type { Outbound, Session } from '../client/session.ts';
-import { isObject, objectOr, rawAt, rawMembers, rawObject, tryParse, typeOf } from '../protocol/json.ts';
 import { describeViolations, violationsOf } from '../protocol/schema.ts';
 import { mirroredHeaders, mirrorFlaw, type Tool, typesOf } from '../protocol/tools.ts';
 import { failureOf, worked } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { isObject, objectOr, rawAt, rawMembers, rawObject, tryParse, typeOf } from '../wire/json.ts';
 import type { ObservationRecord } from '../wire/records.ts';
+import { asText } from '../wire/text.ts';
 import { nextId, resultOf } from './handshake.ts';
 import { checkPulse } from './step.ts';
 import type { Visit } from './visit.ts';
@@ -51,7 +53,7 @@ async function inputFor(visit: Visit, x: Exchange): Promise<[string, string | un
   for (const [key, request] of Object.entries(objectOr(resultOf(x).inputRequests))) {
     const { method, params } = objectOr(request);
     const response = await resultFor(method, objectOr(params), visit.plan.elicit);
-    if (!response) return observe(visit, { about: 'input', n: x.n, subject: String(method), details: [] });
+    if (!response) return observe(visit, { about: 'input', n: x.n, subject: asText(method), details: [] });
     responses.push([key, response]);
   }
   return [

@@ -1,11 +1,11 @@
 // From an open HTTP+SSE stream to a place where messages can be posted.
 import type { Session } from '../client/session.ts';
 import { looksLikeUrl, onOriginOf, prefixCorrections, urlInside, withPath } from '../protocol/endpoint.ts';
-import { tryParse } from '../protocol/json.ts';
 import { revisionNamed } from '../protocol/revisions.ts';
 import { statusOf, worked } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 import { namesSession, wasAccepted } from '../trace/refusals.ts';
+import { tryParse } from '../wire/json.ts';
 import { type Remedy, sessionCarriers } from './remedies.ts';
 import { experiment, RACE_MS } from './step.ts';
 

@@ -1,9 +1,10 @@
 // The handshake of `check`, and then what the user expects of the server.
-import { objectOr } from '../protocol/json.ts';
+
 import { didYouMean } from '../protocol/nearest.ts';
 import { textOfResult } from '../protocol/tools.ts';
 import type { Exchange } from '../trace/model.ts';
 import { complaintOf } from '../trace/refusals.ts';
+import { objectOr } from '../wire/json.ts';
 import { clip, quote } from '../wire/text.ts';
 import { callTool, observe, type ToolCall } from './call.ts';
 import { examineHandshake, type Goal } from './goals.ts';
@@ -44,7 +45,7 @@ export const checkGoal =
     if (!session || !tools) return;
     const names = tools.map(({ name }) => name);
     const missing = new Set(
-      [...expected, ...calls.filter(({ error }) => !error).map(({ name }) => name)].filter(
+      [...expected, ...calls.filter(({ error }) => typeof error !== 'string').map(({ name }) => name)].filter(
         (name) => !names.includes(name),
       ),
     );
@@ -56,10 +57,9 @@ export const checkGoal =
     let isComplete = true;
     for (const call of calls) {
       // A call that is meant to fail may well break the schema on purpose.
-      const x =
-        missing.has(call.name) && !call.error
-          ? undefined
-          : await callTool(visit, session, tools, { ...call, force: Boolean(call.error) });
+      const x = missing.has(call.name)
+        ? undefined
+        : await callTool(visit, session, tools, { ...call, force: Boolean(call.error) });
       if (x && !x.reply && !x.error) return;
       if (x) compare(visit, x, call);
       else isComplete = false;

@@ -1,9 +1,9 @@
 // What each command does to a server.
 import type { Session } from '../client/session.ts';
-import { rawAt } from '../protocol/json.ts';
 import type { Tool } from '../protocol/tools.ts';
 import { worked } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { rawAt } from '../wire/json.ts';
 import { ask, callTool, type ToolCall } from './call.ts';
 import { checkUp, listen } from './checkup.ts';
 import { probeDeeply } from './deep.ts';

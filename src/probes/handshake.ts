@@ -1,10 +1,10 @@
 // The steps that every client takes.
 import type { IdKind } from '../client/ids.ts';
 import type { Outbound, Session } from '../client/session.ts';
-import { objectOr } from '../protocol/json.ts';
 import { type Tool, toolsIn } from '../protocol/tools.ts';
 import { worked } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { objectOr } from '../wire/json.ts';
 import { MOST_PAGES } from '../wire/records.ts';
 import { beginIfAnswered } from './endpoint.ts';
 import { open } from './open.ts';

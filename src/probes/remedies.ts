@@ -1,7 +1,6 @@
 // The single changes that might get a failed step through.
 import type { Outbound, Route, Session } from '../client/session.ts';
 import { prefixCorrections } from '../protocol/endpoint.ts';
-import { objectOr } from '../protocol/json.ts';
 import { isStringId } from '../protocol/jsonrpc.ts';
 import { newestOf, REVISIONS } from '../protocol/revisions.ts';
 import { wasTurnedAway } from '../trace/experiments.ts';
@@ -9,6 +8,7 @@ import { failureOf, isFirstContact, isWebPage, mayBeCompressed, statusOf } from 
 import type { Exchange } from '../trace/model.ts';
 import { blamesRevision, mayConcernSession, namesSession } from '../trace/refusals.ts';
 import { headerValues } from '../wire/headers.ts';
+import { objectOr } from '../wire/json.ts';
 import type { Change } from '../wire/records.ts';
 
 export interface Remedy {

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectOr, rawAt, rawMembers, rawObject, textOr } from './json.ts';
+import { isObject, type JsonObject, objectOr, rawAt, rawMembers, rawObject, textOr } from '../wire/json.ts';
 
 export interface RpcError {
   code?: number;

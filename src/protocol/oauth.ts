@@ -1,9 +1,9 @@
 // What MCP asks of OAuth discovery, for the client that walks the chain and the rules that judge it.
 import { headerValue, headerValues } from '../wire/headers.ts';
+import { isObject, objectOr, textOr, textsIn, tryParse } from '../wire/json.ts';
 import type { Header, TokenClaims } from '../wire/records.ts';
 import { quote } from '../wire/text.ts';
 import { isLoopback } from './endpoint.ts';
-import { isObject, objectOr, textOr, textsIn, tryParse } from './json.ts';
 
 export function challengeParameter(headers: Header[] | undefined, name: string): string | undefined {
   const challenge = headerValues(headers, 'www-authenticate').join(', ');

@@ -1,6 +1,6 @@
 import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
-import { clip } from '../wire/text.ts';
-import { isObject } from './json.ts';
+import { isObject } from '../wire/json.ts';
+import { asText, clip } from '../wire/text.ts';
 
 export interface Violation {
   path: string[];
@@ -26,7 +26,7 @@ function isSpecific(unit: OutputUnit, all: OutputUnit[]): boolean {
 export function violationsOf(schema: unknown, value: unknown): Violation[] {
   if (!isObject(schema)) return [];
   try {
-    const draft = /draft-0([47])/.exec(String(schema.$schema))?.[1] as '4' | '7' | undefined;
+    const draft = /draft-0([47])/.exec(asText(schema.$schema))?.[1] as '4' | '7' | undefined;
     const own: Schema = JSON.parse(JSON.stringify(schema, withoutFormats));
     const errors = new Validator(own, draft ?? '2020-12', false).validate(value).errors.slice(0, 200);
     return errors

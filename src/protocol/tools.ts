@@ -1,6 +1,6 @@
 import { isHeaderName } from '../wire/headers.ts';
+import { isObject, type JsonObject, objectOr, textsIn, valueAt } from '../wire/json.ts';
 import { quote } from '../wire/text.ts';
-import { isObject, type JsonObject, objectOr, textsIn, valueAt } from './json.ts';
 
 export interface Tool extends JsonObject {
   name: string;

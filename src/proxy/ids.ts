@@ -1,7 +1,8 @@
 // Puts the id that the client sent back into a reply, and leaves every other byte alone.
-import { memberSpans, rawAt, type Span } from '../protocol/json.ts';
+
 import { isStringId, otherTypeOf } from '../protocol/jsonrpc.ts';
 import type { Conversation, Exchange } from '../trace/model.ts';
+import { memberSpans, rawAt, type Span } from '../wire/json.ts';
 import { remember } from '../wire/text.ts';
 
 const MOST_OUTSTANDING = 10_000;

@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Wire } from '../client/wire.ts';
 import type { Flight, Outgoing, Tap } from '../net/http.ts';
 import { prefixCorrections, withPath } from '../protocol/endpoint.ts';
+import { resourceCovers } from '../protocol/oauth.ts';
 import type { Exchange } from '../trace/model.ts';
 import { headerValue, pairUp, withHeaders } from '../wire/headers.ts';
 import { type Header, type Intent, type RepairRecord, STEP } from '../wire/records.ts';
@@ -83,19 +84,27 @@ export class McpProxy {
         .join('/');
     }
     if (target.search && url.pathname === target.pathname) {
-      for (const [name, value] of target.searchParams)
-        if (!url.searchParams.has(name)) url.searchParams.set(name, value);
+      const lacking = target.search
+        .slice(1)
+        .split('&')
+        .filter((pair) => !url.searchParams.has([...new URLSearchParams(pair).keys()][0] ?? ''));
+      url.search = [url.search.slice(1), ...lacking].filter(Boolean).join('&');
     }
     return url;
   }
 
   #upstreamHeaders(request: IncomingMessage): Header[] {
     const own = pairUp(request.rawHeaders).filter(([name]) => !HOP_BY_HOP.test(name) && !SET_BY_US.test(name));
-    const token = !request.headers.authorization && this.wire.credentials?.token;
-    const added: Header[] = token
-      ? [['Authorization', `Bearer ${token}`], ...this.wire.options.headers]
-      : this.wire.options.headers;
-    return added.length > 0 ? withHeaders(own, added) : own;
+    return this.wire.options.headers.length > 0 ? withHeaders(own, this.wire.options.headers) : own;
+  }
+
+  /** A token is for the target alone, and on HTTP+SSE for the endpoint beside it. */
+  #mayLendToken({ url, headers, method }: Outgoing): boolean {
+    if (!this.wire.credentials || headerValue(headers, 'authorization')) return false;
+    const endpoint = this.wire.trace.conversations.latestAnnounced?.stream?.stream?.endpoint?.url;
+    return (
+      resourceCovers(this.wire.options.url.href, url) || (method === 'POST' && url.pathname === endpoint?.pathname)
+    );
   }
 
   /** Changes the request where a repair calls for it, and says what it changed. */
@@ -127,6 +136,7 @@ export class McpProxy {
       body,
       intent: STEP,
     };
+    const lendsToken = this.#mayLendToken(outgoing);
     const repairs = this.options.repair ? this.#mend(outgoing) : [];
     let flight: Flight;
     let x: Exchange;
@@ -141,41 +151,60 @@ export class McpProxy {
       note,
       adoptSession: (id) => remember(this.#privateSessions, id, true, MOST_SESSIONS),
     }));
-    const send = (url: URL, intent: Intent, tap: Tap): void => {
-      flight = wire.http.send({ ...outgoing, url, intent }, tap, (n) => {
-        x = wire.trace.exchanges.get(n) as Exchange;
-        this.#ids?.noteRequest(x);
-        for (const repair of repairs) note(...repair);
-      });
+
+    /** `retryFor` says what to do instead of passing a response on. */
+    const send = (url: URL, intent: Intent, retryFor?: (status: number) => (() => unknown) | false): void => {
+      if (response.destroyed) return;
+      const token = lendsToken && wire.credentials?.token;
+      const headers: Header[] = token ? [...outgoing.headers, ['Authorization', `Bearer ${token}`]] : outgoing.headers;
+      flight = wire.http.send(
+        { ...outgoing, url, headers, intent },
+        retryFor ? withRetry(relay, retryFor) : relay,
+        (n) => {
+          x = wire.trace.exchanges.get(n) as Exchange;
+          this.#ids?.noteRequest(x);
+          for (const repair of repairs) note(...repair);
+        },
+      );
       relay.flight = flight;
     };
-    /** Tries each URL while the answer is that nothing is there; the last is the client's own, whatever comes of it. */
-    const search = (url: URL, intent: Intent, others?: URL[]): void => {
-      let isMiss = false;
-      send(url, intent, {
-        response: (status, ...head) => {
-          others ??=
-            x.sent?.method === 'initialize' && x.conversation.stream
-              ? [...prefixCorrections(url, x.conversation.stream.url), url]
-              : [];
-          isMiss = others.length > 0 && (intent === STEP ? status === 404 || status === 405 : status >= 300);
-          if (!isMiss && url !== outgoing.url) {
-            remember(this.#correctedPaths, outgoing.url.pathname, url.pathname, MOST_SESSIONS);
-            note('prefix', `${outgoing.url.pathname} to ${url.pathname}`);
-          }
-          if (!isMiss) relay.response(status, ...head);
-        },
-        chunk: (bytes) => isMiss || relay.chunk(bytes),
-        end: (error) => {
-          const [next, ...rest] = isMiss ? (others ?? []) : [];
-          const experiment: Intent = { kind: 'experiment', of: x.n, change: 'prefix' };
-          if (next) queueMicrotask(() => response.destroyed || search(next, experiment, rest));
-          else relay.end(error);
-        },
+
+    /** Tries each place in turn, and at last the client's own URL again, whatever comes of that. */
+    const search = ([place, ...others]: URL[]): void =>
+      send(place ?? outgoing.url, { kind: 'experiment', of: x.n, change: 'prefix' }, (status) => {
+        if (!place) return false;
+        if (status >= 300) return () => search(others);
+        remember(this.#correctedPaths, outgoing.url.pathname, place.pathname, MOST_SESSIONS);
+        note('prefix', `${outgoing.url.pathname} to ${place.pathname}`);
+        return false;
       });
+
+    const retryFor = (status: number): (() => unknown) | false => {
+      const { sent, conversation } = x;
+      const isLost = this.options.repair && sent?.method === 'initialize' && (status === 404 || status === 405);
+      if (isLost && conversation.stream)
+        return search.bind(null, prefixCorrections(outgoing.url, conversation.stream.url));
+      if (status !== 401 || !lendsToken) return false;
+      const renewal = (): Promise<unknown> | undefined => wire.credentials?.renew(x).catch(() => false);
+      if (sent?.method !== 'tools/call') return async () => [await renewal(), send(outgoing.url, STEP)];
+      // A call is never sent twice; the client's own next try has the new token.
+      queueMicrotask(renewal);
+      return false;
     };
-    response.on('close', () => response.writableFinished || flight.hangUp());
-    if (this.options.repair && body) search(outgoing.url, STEP);
-    else send(outgoing.url, STEP, relay);
+    response.on('close', () => response.writableFinished || flight?.hangUp());
+    send(outgoing.url, STEP, this.options.repair || lendsToken ? retryFor : undefined);
   }
+}
+
+/** Keeps a response from the client where `retryFor` has something better to do, and does that once it has ended. */
+function withRetry(tap: Tap, retryFor: (status: number) => (() => unknown) | false): Tap {
+  let retry: (() => unknown) | false = false;
+  return {
+    response(status, ...head) {
+      retry = retryFor(status);
+      if (!retry) tap.response(status, ...head);
+    },
+    chunk: (bytes) => retry !== false || tap.chunk(bytes),
+    end: (error) => (retry ? queueMicrotask(retry) : tap.end(error)),
+  };
 }

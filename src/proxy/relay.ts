@@ -1,7 +1,7 @@
 // Carries one upstream response to the client, as fast as the client reads.
 import type { ServerResponse } from 'node:http';
 import type { Transform } from 'node:stream';
-import { constants, unzipSync } from 'node:zlib';
+import { brotliDecompressSync, constants, unzipSync } from 'node:zlib';
 import { decompressorFor } from '../net/decode.ts';
 import type { Flight, Tap } from '../net/http.ts';
 import { EVENT_STREAM } from '../protocol/sse.ts';
@@ -18,11 +18,16 @@ interface Head {
   headers: Header[];
 }
 
-function startOf(compressed: Buffer[]): string {
+function startOf({ head, chunks }: { head: Head; chunks: Buffer[] }): string {
+  const bytes = Buffer.concat(chunks).subarray(0, 1024);
+  const maxOutputLength = 2 ** 21;
   try {
-    return unzipSync(Buffer.concat(compressed).subarray(0, 1024), { finishFlush: constants.Z_SYNC_FLUSH }).toString(
-      'latin1',
-    );
+    if (headerValue(head.headers, 'content-encoding') === 'br') {
+      return brotliDecompressSync(bytes, { maxOutputLength, finishFlush: constants.BROTLI_OPERATION_FLUSH }).toString(
+        'latin1',
+      );
+    }
+    return unzipSync(bytes, { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH }).toString('latin1');
   } catch {
     return '\n\n';
   }
@@ -65,7 +70,7 @@ export class Relay implements Tap {
   chunk(bytes: Buffer): boolean {
     if (this.#undecided) {
       this.#undecided.chunks.push(bytes);
-      if (/\n\r?\n/.test(startOf(this.#undecided.chunks))) this.#decide();
+      if (/\n\r?\n/.test(startOf(this.#undecided))) this.#decide();
     } else if (this.#decompressor) return this.#decompressor.write(bytes);
     else if (this.#rewriter) this.#rewriter.write(bytes);
     else this.#write(bytes);
@@ -100,7 +105,7 @@ export class Relay implements Tap {
     const { head, chunks, timer } = this.#undecided;
     this.#undecided = undefined;
     clearTimeout(timer);
-    this.#start(head, /^data: ?https?:\/\//im.test(startOf(chunks)));
+    this.#start(head, /^data: ?https?:\/\//im.test(startOf({ head, chunks })));
     for (const bytes of chunks) this.chunk(bytes);
   }
 

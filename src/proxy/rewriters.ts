@@ -1,8 +1,8 @@
 // Changes to a response's body on its way to the client.
 import { looksLikeUrl, readEndpoint, sessionInside, urlInside } from '../protocol/endpoint.ts';
-import { tryParse } from '../protocol/json.ts';
 import { type Block, SseReader } from '../protocol/sse.ts';
 import type { Exchange } from '../trace/model.ts';
+import { tryParse } from '../wire/json.ts';
 import type { RepairRecord } from '../wire/records.ts';
 import { type IdMender, spliceData } from './ids.ts';
 
@@ -88,7 +88,11 @@ export class StreamRewriter implements Rewriter {
     this.#reader.feed(text);
     const { ids, limit } = this.context;
     if (this.#reader.unfinishedLength > limit || (!ids && !this.#awaitsEndpoint)) this.end();
-    else if (!ids && this.#reader.unfinishedLength > 0) this.#timer ??= setTimeout(() => this.end(), HOLD_MS);
+    else if (!ids && this.#reader.unfinishedLength > 0) {
+      clearTimeout(this.#timer);
+      // The endpoint is worth waiting for; anything else that stalls is passed on as it is.
+      this.#timer = setTimeout(() => /^event: ?endpoint/m.test(this.#reader.unfinished) || this.end(), HOLD_MS);
+    }
   }
 
   /** Lets go of all that is held; from here on, bytes pass as they come. */

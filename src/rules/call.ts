@@ -1,12 +1,13 @@
 // The user's own call, and what they said to expect.
-import { objectOr } from '../protocol/json.ts';
+
 import { CODES } from '../protocol/jsonrpc.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import { signatureOf, textOfResult } from '../protocol/tools.ts';
 import type { Exchange } from '../trace/model.ts';
 import type { Trace } from '../trace/trace.ts';
+import { objectOr } from '../wire/json.ts';
 import type { ObservationRecord } from '../wire/records.ts';
-import { clip, quote, someOf } from '../wire/text.ts';
+import { asText, clip, quote, someOf } from '../wire/text.ts';
 import { exchanges, line, sent } from './evidence.ts';
 import type { Evidence, Rule } from './rule.ts';
 
@@ -14,7 +15,7 @@ const base = { severity: 'error', blames: 'call', command: 'call <tool> [args] -
 const toolNames = ({ overview }: Trace): string[] => overview.tools?.map(({ name }) => name) ?? [];
 const listed = (trace: Trace): Evidence => line(undefined, `tools: ${someOf(toolNames(trace), 12) || '(none)'}`);
 
-const isListed = (x: Exchange, trace: Trace): boolean => toolNames(trace).includes(String(x.sent?.params.name));
+const isListed = (x: Exchange, trace: Trace): boolean => toolNames(trace).includes(asText(x.sent?.params.name));
 const isRefusedCall = (x: Exchange, trace: Trace): boolean =>
   !trace.isWatching &&
   trace.overview.tools !== undefined &&
@@ -38,7 +39,7 @@ const toolUnknown: Rule = {
     !isListed(x, trace) && {
       title: `The server has no tool ${quote(x.sent?.params.name, 60)}`,
       why: 'The name is not in tools/list, and the server refuses the call.',
-      fix: didYouMean(String(x.sent?.params.name), toolNames(trace)).trim() || 'Use a listed name.',
+      fix: didYouMean(asText(x.sent?.params.name), toolNames(trace)).trim() || 'Use a listed name.',
     },
   observation({ about, subject, details }, trace) {
     if (about !== 'tool-unknown') return;
@@ -101,7 +102,7 @@ const toolError: Rule = {
       title: `The tool ${quote(x.sent.params.name, 60)} reports an error: ${quote(text)}`,
       // In a real client's traffic, a tool that fails is an everyday event.
       severity: trace.isWatching ? 'note' : undefined,
-      variant: trace.isWatching ? undefined : String(x.sent.params.name),
+      variant: trace.isWatching ? undefined : asText(x.sent.params.name),
       evidence: [sent(x), line(x, `← isError  ${text}`)],
     };
   },

@@ -4,7 +4,7 @@ import { isStandardHeader } from '../trace/conversations.ts';
 import { subjectOf } from '../trace/describe.ts';
 import { failureOf, isOpening, isWebPage, requestHeader, revisionOf, statusOf } from '../trace/facts.ts';
 import type { Conversation, Exchange } from '../trace/model.ts';
-import { namesSession } from '../trace/refusals.ts';
+import { blamesContentType, namesSession } from '../trace/refusals.ts';
 import type { Trace } from '../trace/trace.ts';
 import { mediaTypeOf } from '../wire/headers.ts';
 import { clip } from '../wire/text.ts';
@@ -165,8 +165,9 @@ const accept: Rule = {
     'Unsupported content-type',
   ],
   failure(x, trace) {
-    const isAboutIt =
-      [406, 415].includes(statusOf(x)) || (statusOf(x) === 400 && /accept|content.type/i.test(x.excerpt));
+    const isAboutIt = statusOf(x) === 406 || blamesContentType(x) || (statusOf(x) === 400 && /accept/i.test(x.excerpt));
+    if (isAboutIt && trace.run.source === 'curl')
+      return { title: "The server refuses curl's Accept or Content-Type header", evidence: [outcome(x)] };
     const [header, right] = (trace.isWatching && isAboutIt && headerMistake(x)) || [];
     if (!header) return;
     const evidence = [sent(x), line(x, `${header}: ${requestHeader(x, header.toLowerCase()) ?? '(none)'}`), outcome(x)];

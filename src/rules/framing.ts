@@ -1,9 +1,10 @@
 // The bytes arrive, but not in a form that a client takes for a message.
-import { tryParse } from '../protocol/json.ts';
+
 import { linesOf } from '../protocol/sse.ts';
 import { subjectOf } from '../trace/describe.ts';
 import { channelOf, failureOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
+import { tryParse } from '../wire/json.ts';
 import { quote, size } from '../wire/text.ts';
 import { frameLines, line, outcome, rawLines, sent } from './evidence.ts';
 import type { Rule } from './rule.ts';

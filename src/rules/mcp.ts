@@ -1,5 +1,5 @@
 // Revisions, and the shape of results.
-import { isObject, objectOr, textsIn, typeOf, valueAt } from '../protocol/json.ts';
+
 import { nearest } from '../protocol/nearest.ts';
 import { NEWEST_WITH_HANDSHAKE, revisionNamed } from '../protocol/revisions.ts';
 import { mirrorFlaw, toolsIn } from '../protocol/tools.ts';
@@ -8,6 +8,7 @@ import { cureOf, recoveryOf, trialsOf } from '../trace/experiments.ts';
 import { requestHeader, revisionOf } from '../trace/facts.ts';
 import type { Frame } from '../trace/model.ts';
 import { blamesRevision, complaintOf } from '../trace/refusals.ts';
+import { isObject, objectOr, textsIn, typeOf, valueAt } from '../wire/json.ts';
 import { MOST_PAGES } from '../wire/records.ts';
 import { clip, plural, quote, someOf } from '../wire/text.ts';
 import { exchanges, line, ref, sent } from './evidence.ts';

@@ -220,8 +220,9 @@ const contentType: Rule = {
       }
     );
   },
-  exchange(x) {
-    const isStream = x.format === 'stream' && (x.reply !== undefined || x.stream?.endpoint !== undefined);
+  exchange(x, { run }) {
+    const isStream =
+      x.format === 'stream' && (x.reply !== undefined || x.stream?.endpoint !== undefined || run.source === 'curl');
     if (!isStream && (x.reply?.via !== x || x.conversation.stream)) return;
     const right = isStream ? EVENT_STREAM : 'application/json';
     const type = mediaTypeOf(x.response?.headers);

@@ -208,8 +208,8 @@ const notSticky: Rule = {
     const isIgnored = x.role === 'message' && !x.response && !isFirstContact(x);
     if (!(mayConcernSession(x) || isIgnored) || !x.conversation.session) return;
     const sample = [x, ...trialsOf(x, 'none')];
-    const wasLive =
-      x.before.accepted > 0 && !blamesTiming(x) && (namesSession(x) || (x.before.refused > 0 && !isIgnored));
+    const wasRefusedBefore = x.before.refused > 0 && statusOf(x) >= 400;
+    const wasLive = x.before.accepted > 0 && (wasRefusedBefore || (namesSession(x) && !blamesTiming(x)));
     if (relapseOf(x) || cureOf(x, 'cookie')) return unstickyHit(x, sample, true);
     // A watched session may simply have expired.
     return wasLive && !trace.isWatching && unstickyHit(x, sample, recoveryOf(x) !== undefined);

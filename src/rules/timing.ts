@@ -1,5 +1,5 @@
 import { subjectOf } from '../trace/describe.ts';
-import { recoveryOf, relapseOf, trialsOf, wasTurnedAway } from '../trace/experiments.ts';
+import { delayedCureOf, recoveryOf, relapseOf, trialsOf, wasTurnedAway } from '../trace/experiments.ts';
 import { channelOf, failureOf, isFirstContact, isOpening, latencyOf, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 import { duration } from '../wire/text.ts';
@@ -12,18 +12,43 @@ const SLOW_STEP_MS = 5000;
 const SLOW_CALL_MS = 45_000;
 const NOTICEABLE_WAIT_MS = 2000;
 
-/** The step failed at first, worked unchanged after a while, and kept working. */
-function race(x: Exchange, since: number, event: string): Hit | undefined {
-  const recovery = recoveryOf(x);
-  if (!recovery || relapseOf(x) || statusOf(x) === 429) return undefined;
-  const lastRefused = [x, ...trialsOf(x, 'none')].findLast(({ n }) => n < recovery.n) ?? x;
+/** The same request failed, worked after a while, and kept working. */
+function race(
+  attempts: [refused: Exchange, accepted: Exchange] | undefined,
+  since: number,
+  event: string,
+): Hit | undefined {
+  if (!attempts) return undefined;
+  const [refused, accepted] = attempts;
   const after = (trial: Exchange): string => duration(Math.max(0, trial.request.t - since));
   return {
-    title: `${subjectOf(x)} is ${x.timeout ? 'lost' : 'refused'} straight after ${event}`,
-    evidence: exchanges(x, recovery),
+    title: `${subjectOf(refused)} is ${refused.timeout ? 'lost' : 'refused'} straight after ${event}`,
+    evidence: exchanges(refused, accepted),
     proven: true,
-    tested: `It failed ${after(lastRefused)} after ${event} (${ref(lastRefused)}), and worked unchanged after ${after(recovery)} (${ref(recovery)}).`,
+    tested: `It failed ${after(refused)} after ${event} (${ref(refused)}), and worked unchanged after ${after(accepted)} (${ref(accepted)}).`,
   };
+}
+
+/** The last refusal of the unchanged step and its first success, between which the window closed. */
+function windowOf(x: Exchange): [Exchange, Exchange] | undefined {
+  const recovery = recoveryOf(x);
+  if (!recovery || relapseOf(x) || statusOf(x) === 429) return undefined;
+  return [[x, ...trialsOf(x, 'none')].findLast(({ n }) => n < recovery.n) ?? x, recovery];
+}
+
+function afterAnnouncement(x: Exchange, attempts: [Exchange, Exchange] | undefined): Hit | undefined {
+  const { stream, opening } = x.conversation;
+  if (x.before.accepted > 0 || (isFirstContact(x) && x !== stream)) return undefined;
+  const since = stream ? (stream.stream?.endpoint?.t ?? stream.response?.t) : opening?.activeAt;
+  return race(attempts, since ?? 0, stream?.stream?.endpoint ? 'the endpoint event' : 'the session is announced');
+}
+
+function afterInitialized(x: Exchange, attempts: [Exchange, Exchange] | undefined): Hit | undefined {
+  const { before, sent, conversation } = x;
+  if (sent?.kind === 'notification' && before.accepted > 0 && wasTurnedAway(x))
+    return race(attempts, x.request.t, 'the reply to initialize');
+  const isFirst = before.isInitialized && !before.hasServed && sent?.kind === 'request' && sent.method !== 'tools/call';
+  return isFirst ? race(attempts, conversation.initialized?.request.t ?? 0, 'initialized') : undefined;
 }
 
 const sessionRace: Rule = {
@@ -33,15 +58,8 @@ const sessionRace: Rule = {
   why: 'The server announces the session before it has stored it. Clients post at once; a person with curl is slow enough never to see this.',
   fix: 'Store the session, and wait for that to finish, before announcing it.',
   errors: ['Session not found', 'Invalid session ID', 'Could not find session', 'No transport found for sessionId'],
-  failure(x) {
-    const { stream, opening } = x.conversation;
-    if (isFirstContact(x) || x.before.accepted > 0) return;
-    return race(
-      x,
-      stream?.stream?.endpoint?.t ?? opening?.activeAt ?? 0,
-      stream ? 'the endpoint event' : 'the reply to initialize',
-    );
-  },
+  failure: (x) => x.role === 'message' && afterAnnouncement(x, windowOf(x)),
+  exchange: (x) => x.followUps.length > 1 && afterAnnouncement(x, delayedCureOf(x)),
 };
 
 const initRace: Rule = {
@@ -56,18 +74,8 @@ const initRace: Rule = {
     'is invalid during session initialization',
     'Server not initialized',
   ],
-  failure(x) {
-    const { initialized } = x.conversation;
-    if (x.sent?.kind === 'notification' && x.before.accepted > 0 && wasTurnedAway(x))
-      return race(x, x.request.t, 'the reply to initialize');
-    return (
-      x.before.isInitialized &&
-      !x.before.hasServed &&
-      x.sent?.kind === 'request' &&
-      x.sent?.method !== 'tools/call' &&
-      race(x, initialized?.request.t ?? 0, 'initialized')
-    );
-  },
+  failure: (x) => afterInitialized(x, windowOf(x)),
+  exchange: (x) => x.followUps.length > 1 && afterInitialized(x, delayedCureOf(x)),
 };
 
 const noReply: Rule = {

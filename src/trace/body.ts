@@ -1,9 +1,9 @@
 // Reads one response body into frames, by what it holds and not by what its content type claims.
 import { readEndpoint } from '../protocol/endpoint.ts';
-import { isObject, nestsDeeperThan, rawMembers, tryParse } from '../protocol/json.ts';
 import { messageOf } from '../protocol/jsonrpc.ts';
 import { type Block, EVENT_STREAM, linesOf, SseReader } from '../protocol/sse.ts';
 import { mediaTypeOf } from '../wire/headers.ts';
+import { isObject, nestsDeeperThan, rawMembers, tryParse } from '../wire/json.ts';
 import type { Limits } from '../wire/records.ts';
 import { isSuccess } from './facts.ts';
 import type { Exchange, Frame, Stream } from './model.ts';

@@ -1,8 +1,9 @@
 // One line for each thing on the wire, as the transcript and the evidence show it.
-import { objectOr } from '../protocol/json.ts';
+
 import type { Message } from '../protocol/jsonrpc.ts';
 import { mediaTypeOf } from '../wire/headers.ts';
-import { clip, duration, plural, quote } from '../wire/text.ts';
+import { objectOr } from '../wire/json.ts';
+import { asText, clip, duration, plural, quote } from '../wire/text.ts';
 import { channelOf, isSuccess, responseHeader, statusOf, wasDropped } from './facts.ts';
 import type { Exchange } from './model.ts';
 import { complaintOf } from './refusals.ts';
@@ -43,8 +44,7 @@ export function describeResult(x: Exchange, result: unknown): string | undefined
   if (resultType === 'input_required') return 'input required';
   if (x.sent?.method === 'initialize') {
     const { name = '', version = '' } = objectOr(serverInfo);
-    const text = (value: unknown): string =>
-      clip(typeof value === 'string' ? value : JSON.stringify(value ?? null), 60);
+    const text = (value: unknown): string => clip(asText(value ?? null), 60);
     return words(`${text(name)} ${text(version)}`.trim(), text(protocolVersion));
   }
   if (Array.isArray(supportedVersions)) return clip(JSON.stringify(supportedVersions), 100);

@@ -1,5 +1,5 @@
 // How far OAuth discovery got after an exchange: the client follows this, and the rules judge it.
-import { isObject, type JsonObject, textOr, textsIn } from '../protocol/json.ts';
+
 import {
   challengeParameter,
   issuerIn,
@@ -8,6 +8,7 @@ import {
   resourceMetadataFlaw,
   serverMetadataFlaw,
 } from '../protocol/oauth.ts';
+import { isObject, type JsonObject, textOr, textsIn } from '../wire/json.ts';
 import type { Purpose } from '../wire/records.ts';
 import { isProbe, isSuccess, statusOf } from './facts.ts';
 import type { Exchange } from './model.ts';

@@ -75,3 +75,18 @@ export function sessionSurvived(dropped: Exchange): boolean {
     (reopened?.stream?.endpoint !== undefined && reopened.conversation.session?.id === dropped.conversation.session?.id)
   );
 }
+
+/** A change that did not help at once, and helped after a pause: a race lay behind the fault that it mends. */
+export function delayedCureOf(x: Exchange): [early: Exchange, late: Exchange] | undefined {
+  const trials = recoveryOf(x)
+    ? []
+    : x.followUps.filter((next) => changeOf(next) && changeOf(next) !== 'none' && next.conversation === x.conversation);
+  const late = trials.find((trial) => worked(trial) || (wasTurnedAway(x) && wasAccepted(trial)));
+  const early = trials.find(
+    (trial) =>
+      trial.request.url === late?.request.url &&
+      changeOf(trial) === changeOf(late) &&
+      detailOf(trial) === detailOf(late),
+  );
+  return late && early && early !== late && !early.timeout ? [early, late] : undefined;
+}

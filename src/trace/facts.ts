@@ -1,7 +1,8 @@
 // What the client and the rules must both recognise in an exchange.
-import { objectOr } from '../protocol/json.ts';
+
 import { META, type Revision, revisionNamed } from '../protocol/revisions.ts';
 import { headerValue, mediaTypeOf } from '../wire/headers.ts';
+import { objectOr } from '../wire/json.ts';
 import type { Purpose } from '../wire/records.ts';
 import type { Exchange } from './model.ts';
 

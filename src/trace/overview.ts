@@ -1,8 +1,9 @@
 // What a run has learned of the server as a whole. It holds no more after a day than after a minute.
-import { objectOr, textOr } from '../protocol/json.ts';
+
 import { META, revisionNamed } from '../protocol/revisions.ts';
 import type { Block } from '../protocol/sse.ts';
 import { type Tool, toolsIn } from '../protocol/tools.ts';
+import { objectOr, textOr } from '../wire/json.ts';
 import type { Transport } from '../wire/records.ts';
 import { isProbe, isSuccess, isWebPage, responseHeader, revisionOf, statusOf } from './facts.ts';
 import type { Exchange, Frame } from './model.ts';

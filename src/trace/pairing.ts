@@ -1,6 +1,7 @@
 // Matches replies to requests. It is looser than any client, so that a wrong id is one finding and not a timeout.
-import { isObject } from '../protocol/json.ts';
+
 import { CODES, type Message, otherTypeOf } from '../protocol/jsonrpc.ts';
+import { isObject } from '../wire/json.ts';
 import { remember } from '../wire/text.ts';
 import type { Conversation, Exchange, Frame } from './model.ts';
 

@@ -1,8 +1,8 @@
 import { looksLikeUrl } from '../protocol/endpoint.ts';
-import { nestsDeeperThan, objectOr, tryParse } from '../protocol/json.ts';
 import { type Message, messageOf } from '../protocol/jsonrpc.ts';
 import { type Block, EVENT_STREAM } from '../protocol/sse.ts';
 import { headerValue } from '../wire/headers.ts';
+import { nestsDeeperThan, objectOr, tryParse } from '../wire/json.ts';
 import type { FinishRecord, RequestRecord, ResponseRecord, RunRecord, Timed, WireRecord } from '../wire/records.ts';
 import { remember } from '../wire/text.ts';
 import { type BodyListener, BodyReader } from './body.ts';

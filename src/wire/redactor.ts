@@ -1,77 +1,32 @@
 import { unescape as percentDecoded } from 'node:querystring';
+import { Echoes, SHORTEST_ECHO } from './echoes.ts';
+import { tryParse } from './json.ts';
 import type { Header, WireRecord } from './records.ts';
-import { isSecretName, SESSION_NAME, STAND_IN, secretsInHeader, secretsInUrl, sessionInEndpoint } from './sensitive.ts';
-import { fingerprint, remember } from './text.ts';
+import {
+  isSecretMember,
+  isSecretName,
+  SESSION_NAME,
+  STAND_IN,
+  secretsInHeader,
+  secretsInJson,
+  secretsInUrl,
+  sessionInEndpoint,
+} from './sensitive.ts';
+import { fingerprint } from './text.ts';
 
 /** On screen a session ID is shortened; in a file it gets a stand-in. */
 export type Medium = 'screen' | 'file';
 export const MASK = '***';
 
-const SHORTEST_ECHO = 8;
-const LONGEST_ECHO = 8192;
-const MOST_LEARNED = 64;
 // A value that starts with < or $ is a placeholder in advice of ours.
-const PARAMETER = /((?:^|[?&]|\\u0026|&amp;)([\w.-]{1,64})=)([^\s&"'\\#<$\u2026][^\s&"'\\#]*)/g;
+const PARAMETER = /((?:^|[?&"]|\\u0026|&amp;)([\w.-]{1,64})=)([^\s&"'\\#<$\u2026][^\s&"'\\#]*)/g;
 const USER_INFO = /(:\/\/(?:[^\s/:@"]*:)?)[^\s/@"]+@/g;
-const MEMBER_NAME = '(session[-_]?id|(?<!progress)token|key|secret|passw(?:or)?d|authorization|cookie|credentials?)';
+const TELLTALE = /session|(?<!progress)token|key|secret|pass|pwd|jwt|cookie|authorization|credential|assertion/i;
+const MEMBER_NAME = String.raw`(?<=")(?=[\w.-]{0,40}?(?:${TELLTALE.source}))([\w.-]{3,64})`;
+const NUMERIC_MEMBER = /("[\w.-]{0,40}(?:password|passwd|pwd|secret)"\s*:\s*)-?\d[\d.]*/gi;
 const MEMBER = new RegExp(String.raw`(${MEMBER_NAME}"\s*:\s*")([^"\\\n]*(?:\\.[^"\\\n]*)*)`, 'gi');
 const QUOTED_MEMBER = new RegExp(String.raw`(${MEMBER_NAME}\\+"\s*:\s*\\+")([^"\\\n]+)`, 'gi');
 const ENDPOINT_LINE = /^data: ?"?((?:https?:\/\/|\.?\/|\?|\w+[/?])[^\s"]{1,2048})/gm;
-
-/** Matches a value however its punctuation was escaped for a URL, JSON or HTML. */
-function echoPattern(value: string): string {
-  return value.replace(/[^a-z\d]/giu, (character) => {
-    const units = character.split('').map((unit) => unit.charCodeAt(0).toString(16).padStart(4, '0'));
-    const percent = Buffer.from(character).toString('hex').replace(/../g, '%(?:25)?$&');
-    const escaped = units.map((unit) => `\\\\{1,3}u${unit}`).join('');
-    const literal = units.map((unit) => `\\u${unit}`).join('');
-    return `(?:\\\\{0,3}${literal}|${percent}|${escaped}|&#?\\w{2,5};${character === ' ' ? '|\\+' : ''})`;
-  });
-}
-
-/** Values to look for wherever they turn up. Those learned from traffic are bounded, so that memory stays flat. */
-class Echoes {
-  readonly #given = new Set<string>();
-  readonly #learned = new Map<string, true>();
-  #pattern?: RegExp;
-
-  add(value: string, given = false): void {
-    if (value.length < SHORTEST_ECHO || value.length > LONGEST_ECHO || this.has(value)) return;
-    if (given) this.#given.add(value);
-    else remember(this.#learned, value, true, MOST_LEARNED);
-    this.#pattern = undefined;
-  }
-
-  has(value: string): boolean {
-    return this.#given.has(value) || this.#learned.has(value);
-  }
-
-  replace(text: string, replacement: (echo: string) => string): string {
-    if (this.#given.size + this.#learned.size === 0 || text.length < SHORTEST_ECHO) return text;
-    this.#pattern ??= new RegExp(this.#longestFirst().map(echoPattern).join('|'), 'gi');
-    const replaced = text.replace(this.#pattern, replacement);
-    return replaced.includes('…')
-      ? replaced.replace(/[^\u2026]+(?=\u2026)/g, (part) => this.#withoutCutValue(part))
-      : replaced;
-  }
-
-  #longestFirst(): string[] {
-    return [...this.#given, ...this.#learned.keys()].sort((a, b) => b.length - a.length);
-  }
-
-  /** Text that was clipped may end in the first part of a value. */
-  #withoutCutValue(text: string): string {
-    const forms = this.#longestFirst().flatMap((value) => [
-      value,
-      new URLSearchParams({ '': value }).toString().slice(1),
-    ]);
-    for (const form of forms) {
-      const start = text.lastIndexOf(form.slice(0, 5));
-      if (start >= 0 && form.startsWith(text.slice(start))) return text.slice(0, start);
-    }
-    return text;
-  }
-}
 
 function disguised(id: string, medium: Medium): string {
   if (STAND_IN.test(id) || id === MASK || id.includes('…')) return id;
@@ -122,7 +77,7 @@ export class Redactor {
     if (record.type === 'run') this.learnTarget(record.target);
     else if (record.type === 'request') {
       this.#learnUrl(record.url);
-      for (const [, , name = '', value = ''] of record.body?.matchAll(MEMBER) ?? []) this.#learnNamed(name, value);
+      if (record.body && TELLTALE.test(record.body)) this.#learnBody(record.body);
     }
     if (record.type !== 'request' && record.type !== 'response') return;
     for (const [name, value] of record.headers) {
@@ -145,13 +100,21 @@ export class Redactor {
   text(text: string, medium: Medium): string {
     if (this.showSecrets) return text;
     if (text.includes('data:')) for (const [, url = ''] of text.matchAll(ENDPOINT_LINE)) this.learnEndpoint(url);
-    const byName = (whole: string, before: string, name: string, value: string): string => {
-      if (!value || value.startsWith('<') || !this.#learnNamed(name, value)) return whole;
-      return before + (SESSION_NAME.test(name) ? disguised(value, medium) : MASK);
-    };
+    const hiding =
+      (isSecret: (name: string) => boolean) =>
+      (whole: string, before: string, name: string, value: string): string => {
+        const isSession = SESSION_NAME.test(name);
+        if (!value || /^<\w+>/.test(value) || !(isSession || isSecret(name))) return whole;
+        if (!isSession) this.#secrets.add(value);
+        else if (!STAND_IN.test(value) && !value.includes('…')) this.#sessions.add(percentDecoded(value));
+        return before + (isSession ? disguised(value, medium) : MASK);
+      };
     let hidden = this.#secrets.replace(text, () => MASK);
-    if (hidden.includes('=')) hidden = hidden.replace(PARAMETER, byName);
-    if (hidden.includes('"')) hidden = hidden.replace(MEMBER, byName).replace(QUOTED_MEMBER, byName);
+    if (hidden.includes('=')) hidden = hidden.replace(PARAMETER, hiding(isSecretName));
+    if (hidden.includes('"') && TELLTALE.test(hidden)) {
+      hidden = hidden.replace(MEMBER, hiding(isSecretMember)).replace(QUOTED_MEMBER, hiding(isSecretMember));
+      hidden = hidden.replace(NUMERIC_MEMBER, `$1"${MASK}"`);
+    }
     if (hidden.includes('@')) hidden = hidden.replace(USER_INFO, `$1${MASK}@`);
     // Once more, for what this very text has just named.
     hidden = this.#secrets.replace(hidden, () => MASK);
@@ -185,13 +148,12 @@ export class Redactor {
     return isSecretName(name) || (this.#secretHeaders.size > 0 && this.#secretHeaders.has(name.toLowerCase()));
   }
 
-  /** Returns whether the name marks its value as sensitive. */
-  #learnNamed(name: string, value: string): boolean {
-    if (SESSION_NAME.test(name)) {
-      if (!STAND_IN.test(value) && !value.includes('…')) this.#sessions.add(percentDecoded(value));
-    } else if (isSecretName(name)) this.#secrets.add(value);
-    else return false;
-    return true;
+  #learnBody(body: string): void {
+    const isForm = !/^\s*[[{]/.test(body);
+    const values = isForm
+      ? [...new URLSearchParams(body)].filter(([name]) => isSecretName(name)).map(([, value]) => value)
+      : secretsInJson(tryParse(body));
+    for (const secret of values) this.#secrets.add(secret);
   }
 
   #learnUrl(text: string): void {

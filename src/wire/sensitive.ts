@@ -1,14 +1,33 @@
 // What counts as a secret or as a session ID.
 import { unescape as percentDecoded } from 'node:querystring';
 
-export const SESSION_NAME = /session[-_]?id$|^sid$|^session$/i;
+export const SESSION_NAME = /session[-_]?id$|^sid$|(?:^|-)session$/i;
 export const STAND_IN = /^session-[\da-f]{8}/;
 const SECRET_NAME =
-  /auth(?!or(?:$|s|ity|ization_))|cookie|key|token|secret|passw|pwd|credential|signature|jwt|^sig$|^code(?:_verifier)?$/i;
+  /auth(?!or(?:$|s|ity|ization_))|cookie|key|token|secret|passw|pwd|credential|signature|assertion|jwt|^sig$|^code(?:_verifier)?$/i;
 const PUBLIC_NAME = /authenticate$|^access-control-|^token_?type/i;
 
 /** For the name of a header or of a query parameter. */
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !PUBLIC_NAME.test(name);
+
+const SECRET_WORD =
+  /(?:token|secret|password|passwd|passphrase|credential|apikey)s?\b|\b(?:keys?|pwd|pass|jwt|cookies?|authorization|assertion)\b/;
+const ABOUT_A_SECRET = /\b(?:progress token|endpoint|ur[il]s?|type|methods?|supported|servers|at|count|name|tokens)$/;
+
+/** For a member of a JSON object, where names such as `keyword` and `token_endpoint` are everyday. */
+export function isSecretMember(name: string): boolean {
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[-_.]/g, ' ').toLowerCase();
+  return SECRET_WORD.test(words) && (words === 'tokens' || !ABOUT_A_SECRET.test(words));
+}
+
+/** The strings that stand, however deeply, under a secret's name. */
+export function secretsInJson(value: unknown, isSecret = false, depth = 0): string[] {
+  if (typeof value === 'string') return isSecret ? [value] : [];
+  if (typeof value !== 'object' || value === null || depth > 16) return [];
+  return Object.entries(value).flatMap(([name, member]) =>
+    secretsInJson(member, isSecret || isSecretMember(name), depth + 1),
+  );
+}
 
 /** Whether a path segment or a value looks generated, and not like words. */
 export function isTokenLike(text: string): boolean {
@@ -31,7 +50,7 @@ export function secretsInUrl(url: URL): string[] {
 export function secretsInHeader(value: string): string[] {
   const [, scheme, credentials] = /^(\w+) +(\S+)$/.exec(value) ?? [];
   if (!credentials) return [value, ...value.split(';').map((cookie) => cookie.slice(cookie.indexOf('=') + 1).trim())];
-  if (scheme?.toLowerCase() !== 'basic') return [credentials];
+  if (scheme?.toLowerCase() !== 'basic') return /^bearer$/i.test(scheme ?? '') ? [credentials] : [value, credentials];
   const decoded = Buffer.from(credentials, 'base64').toString();
   return [credentials, decoded.slice(decoded.indexOf(':') + 1)];
 }

@@ -3,8 +3,11 @@ export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 
+/** String() would throw on foreign JSON that has a member named toString. */
+export const asText = (value: unknown): string => (typeof value === 'string' ? value : String(JSON.stringify(value)));
+
 /** Foreign text for use inside a sentence of ours: one line, in quotes, of bounded length. */
-export const quote = (text: unknown, length = 200): string => JSON.stringify(clip(String(text), length));
+export const quote = (text: unknown, length = 200): string => JSON.stringify(clip(asText(text), length));
 
 export const duration = (ms: number): string =>
   ms < 1000 ? `${Math.round(ms)} ms` : `${Number((ms / 1000).toFixed(1))} s`;

@@ -42,6 +42,29 @@ describe.concurrent('signing in', () => {
     expect((await tryClient((await lab.proxy(url)).url, 'http')).outcome).toBe('works');
   });
 
+  test('lets parallel runs share a refresh token that is good once', async ({ lab }) => {
+    const { url, state } = await protectedServer(lab);
+    await login(lab, url);
+    state.valid.clear();
+    const runs = await Promise.all([1, 2, 3].map(() => lab.run(['check', url])));
+    expect([runs.map(({ code }) => code), state.grants]).toEqual([
+      [0, 0, 0],
+      ['authorization_code', 'refresh_token'],
+    ]);
+  });
+
+  test('the proxy gets a token from client credentials, and lends it to its target alone', async ({ lab }) => {
+    const { url, turns } = await protectedServer(lab);
+    const proxy = await lab.proxy(url, [], {
+      env: { SSE_DOCTOR_CLIENT_ID: 'ci-robot', SSE_DOCTOR_CLIENT_SECRET: 'robot-password' },
+    });
+    expect((await tryClient(proxy.url, 'http')).outcome).toBe('works');
+    expect(faultsOf(await lab.report(['handshake', proxy.url]))).toEqual([]);
+    await fetch(new URL('/other/mcp', proxy.url));
+    expect(turns.at(-1).request.headers.authorization).toBeUndefined();
+    expect(faultsOf(await proxy.stop())).toEqual([]);
+  });
+
   test('keeps the token from other servers and paths, and logout forgets it', async ({ lab }) => {
     const [server, other] = [await protectedServer(lab), await lab.serve(http())];
     await login(lab, server.url);

@@ -21,6 +21,7 @@ describe.concurrent('check', () => {
       [],
     ],
     [{ tools: ['search'] }, ['check/expectation']],
+    [{ calls: [{ tool: 'ecoh', error: true }] }, ['check/expectation']],
     [{ calls: [{ tool: 'search' }] }, ['check/expectation']],
     [{ calls: [{ ...hi, contains: 'text' }] }, ['check/expectation']],
     [{ calls: [{ ...hi, error: true }] }, ['check/expectation']],

@@ -103,7 +103,7 @@ describe.concurrent('where output cannot go', () => {
       }),
     );
     const run = lab.run(['connect', server.url, '--hold', '5m']);
-    await until(() => run.output.stdout.includes('keep-alive'));
+    await until(() => run.output.stdout.includes('← keep-alive'));
     run.child.stdout.destroy();
     expect([await run, server.sessions.size]).toMatchObject([{ code: 0, stderr: '' }, 0]);
   });

@@ -48,6 +48,31 @@ describe.concurrent('a secret reaches no output, although the server echoes it',
     expect([code, (all + lab.read('run.ndjson')).includes(SECRET)]).toEqual([1, false]);
   });
 
+  test("in a tool's arguments", async ({ lab }) => {
+    const args = {
+      secret_value: `${SECRET}1`,
+      accessKeyId: `${SECRET}2`,
+      tokens: [`${SECRET}3`],
+      credentials: { user: `${SECRET}4` },
+      password: 987654321,
+      keyword: 'everyday-word',
+    };
+    const { stderr } = await lab.run([
+      'call',
+      'fail',
+      JSON.stringify(args),
+      '--url',
+      (await lab.serve(http())).url,
+      '--verbose',
+      '--save',
+      'run.ndjson',
+    ]);
+    for (const output of [stderr, lab.read('run.ndjson')]) {
+      expect(output).toContain('everyday-word');
+      expect(output).not.toMatch(new RegExp(`${SECRET}|987654321`));
+    }
+  });
+
   test('unless --show-secrets is given', async ({ lab }) => {
     const { stdout } = await lab.run([
       'handshake',

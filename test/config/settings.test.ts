@@ -79,6 +79,24 @@ describe.concurrent('settings files', () => {
     expect(server.turns).toEqual([]);
   });
 
+  test.for(['smoke.json', '.mcp.json', 'ci/settings.json'])(
+    'an expectation in %s is not skipped',
+    async (name, { lab }) => {
+      const { url } = await lab.serve(http());
+      const check = async (tools) =>
+        faultsOf((await lab.report(['check', lab.write(name, entry({ url, type: 'http', tools }))])).servers[0]);
+      expect([await check(['search']), await check(['*'])]).toEqual([['check/expectation'], []]);
+    },
+  );
+
+  test('a report does not overwrite the settings', async ({ lab }) => {
+    const name = lab.write('sse-doctor.json', entry({ url: 'localhost:1' }));
+    expect([(await lab.run(['check', '--junit', name])).code, JSON.parse(lab.read(name))]).toEqual([
+      2,
+      entry({ url: 'localhost:1' }),
+    ]);
+  });
+
   test('nothing in a file is run, and a file of skipped entries is no pass', async ({ lab }) => {
     const writes = ['-e', 'require("fs").writeFileSync("ran", "")'];
     lab.write('.mcp.json', {

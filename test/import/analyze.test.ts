@@ -20,6 +20,23 @@ const FILES = [
   ['a wrong content type', HEAD.replace('text/event-stream', 'text/plain') + ENDPOINT, ['http/content-type']],
   ['a JSON reply with a null error', '{"jsonrpc":"2.0","id":1,"result":{},"error":null}', ['rpc/envelope']],
   ['a gateway error', 'HTTP/2 502\r\nserver: nginx\r\n\r\n<html></html>', ['http/gateway']],
+  ['a primed reply that is cut short', `id: 1\ndata: \n\n${REPLY}\n\ndata: {"jsonrpc":"2.`, []],
+  [
+    "curl's progress meter",
+    `  % Total    % Received\n\r  0     0    0     0    0     0      0      0 --:--:-- --:--:-- --:--:--     0${ENDPOINT}`,
+    [],
+  ],
+  [
+    'a refusal without its head',
+    '{"jsonrpc":"2.0","error":{"code":-32000,"message":"Not Acceptable: Client must accept text/event-stream"},"id":null}',
+    ['client/accept'],
+  ],
+  ['a refused session', 'Invalid session ID\n', ['session/id-mismatch']],
+  [
+    'a HAR whose requests the browser blocked',
+    JSON.stringify(sseHar('2')).replace(/"status":202/g, '"status":0,"_error":"net::ERR_FAILED"'),
+    ['http/cors'],
+  ],
   ['a healthy HAR', JSON.stringify(sseHar('2'), null, 2), []],
   ['a HAR whose stream was not saved', JSON.stringify(sseHar('2', false)), []],
   ['a HAR with a changed id', JSON.stringify(sseHar(2)), ['rpc/id-type']],

@@ -1,10 +1,10 @@
 import { createParser } from 'eventsource-parser';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { memberSpans, nestsDeeperThan } from '../../src/protocol/json.ts';
 import { mayContact } from '../../src/protocol/oauth.ts';
 import { SseReader } from '../../src/protocol/sse.ts';
 import { visible } from '../../src/render/escape.ts';
+import { memberSpans, nestsDeeperThan } from '../../src/wire/json.ts';
 import { isTokenLike } from '../../src/wire/sensitive.ts';
 import { cutInto, cuts, holds } from '../support/properties.ts';
 

@@ -117,6 +117,12 @@ describe.concurrent('the proxy', () => {
     await until(() => flow.isClosed);
   });
 
+  test('is no pass where the client gave up on initialize', async ({ lab }) => {
+    const proxy = await lab.proxy((await lab.serve(http({ intercept: () => true }))).url);
+    await tryClient(proxy.url, 'http', undefined, 2300);
+    expect(await proxy.stop()).toMatchObject({ code: 1, findings: [{ rule: 'timing/no-reply' }] });
+  });
+
   test('outlives its upstream', async ({ lab }) => {
     const server = await lab.serve(sse());
     const proxy = await lab.proxy(server.url);

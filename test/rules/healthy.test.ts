@@ -4,7 +4,7 @@ import { describe, expect } from 'vitest';
 import { changingResult, http, sse } from '../../fixtures/fault.ts';
 import { compress } from '../../fixtures/faults-stream.ts';
 import { EVENT_STREAM, rpcError, sseEvent, TOOLS } from '../../fixtures/server.ts';
-import { faultsOf, outcomeFor, rulesOf, test } from '../support/harness.ts';
+import { faultsOf, outcomeFor, rulesOf, test, until } from '../support/harness.ts';
 
 const pingGets = (answer) => ({ intercept: (turn) => turn.message?.method === 'ping' && answer(turn) });
 const othersReply = (id) =>
@@ -22,6 +22,13 @@ const HEALTHY = {
     path: '/sse',
     intercept: ({ request, response }) =>
       request.method === 'GET' && response.writeHead(200, EVENT_STREAM).write(': ok\n\n'),
+  }),
+  'Streamable HTTP at /sse, with a silent GET and a slow initialize': http({
+    path: '/sse',
+    intercept: ({ request, response, message }) =>
+      request.method === 'GET'
+        ? [response.writeHead(200, EVENT_STREAM).flushHeaders()]
+        : message?.method === 'initialize' && sleep(900),
   }),
   'mixed and bare line endings': sse({
     greeting: (endpoint) => `event: endpoint\ndata: ${endpoint}\r\n\r\n`,
@@ -45,7 +52,9 @@ const HEALTHY = {
     pingGets(({ message, respond }) => respond(200, rpcError(-32601, 'Method not found', message.id))),
   ),
   'pings that are never answered': sse(pingGets(({ respond }) => respond(202))),
-  'a rate limit that only the probes meet': http(pingGets(({ respond }) => respond(429))),
+  'a rate limit that only the probes meet': http(
+    pingGets(({ respond }) => respond(429, 'Too many requests for this session')),
+  ),
   'a crash on server/discover': http({
     intercept: ({ message, respond }) => message?.method === 'server/discover' && respond(500),
   }),
@@ -86,7 +95,7 @@ describe.concurrent('a healthy server', () => {
     const call = await lab.run(['call', 'echo', '--arg', 'message=hi', '--verbose']);
     expect([call.code, JSON.parse(call.stdout).content[0].text]).toEqual([0, 'hi']);
     expect(call.stderr).not.toMatch(/private to another|^(?:error|warning) /m);
-    await expect.poll(() => server.sessions.size).toBe(0);
+    await until(() => server.sessions.size === 0);
   });
 
   test('behind a 307 gets a note, which the Rust SDK would not get past', async ({ lab }) => {

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { http, sse } from '../../fixtures/fault.ts';
-import { ID_TO_NUMBER, replicas } from '../../fixtures/faults-session.ts';
+import { ID_TO_NUMBER, PRIVATE_HANDSHAKE, replicas } from '../../fixtures/faults-session.ts';
 import { compress, LOST_PREFIX } from '../../fixtures/faults-stream.ts';
 import { EVENT_STREAM } from '../../fixtures/server.ts';
 import { faultsOf, test, until } from '../support/harness.ts';
 
+const lateSession = { knowsSession: ({ createdAt }) => Date.now() - createdAt > 400 };
 const slowList = (ms) => http({ intercept: ({ message }) => message?.method === 'tools/list' && sleep(ms) });
 const onGet = (act) => ({
   intercept: ({ request, response }) =>
@@ -63,6 +64,16 @@ describe.concurrent('stacked faults come out in one run', () => {
       ['sse/endpoint-prefix', 'session/id-mismatch'],
     ],
     [http({ ...replicas(2), ...ID_TO_NUMBER }), ['session/not-sticky', 'rpc/id-type']],
+    [{ ...PRIVATE_HANDSHAKE, advertisedPath: '/mcp' }, ['http/wrong-path', 'sse/endpoint-missing']],
+    [{ ...PRIVATE_HANDSHAKE, intercept: (turn) => compress(turn, false) }, ['sse/compressed', 'sse/endpoint-missing']],
+    [
+      sse({ ...lateSession, isReady: ({ initializedAt }) => Date.now() - initializedAt > 400 }),
+      ['timing/session-race', 'timing/init-race'],
+    ],
+    [
+      sse({ ...lateSession, sessionIdOf: ({ url }) => url.searchParams.get('session_id') }),
+      ['timing/session-race', 'session/id-mismatch'],
+    ],
     [http({ advertisedPath: '/', ...ID_TO_NUMBER }), ['http/wrong-path', 'rpc/id-type']],
   ])('%#', async ([behaviour, rules], { lab }) => {
     expect(faultsOf(await lab.report(['handshake', (await lab.serve(behaviour)).url, '--timeout', '1s']))).toEqual(

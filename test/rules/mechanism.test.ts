@@ -1,0 +1,51 @@
+// The same fault in other words, and other faults in the same words.
+import { describe, expect } from 'vitest';
+import { changingResult, failing, http, sse } from '../../fixtures/fault.ts';
+import { replicas } from '../../fixtures/faults-session.ts';
+import { EVENT_STREAM } from '../../fixtures/server.ts';
+import { faultsOf, test } from '../support/harness.ts';
+
+const refusing = (method, ...response) => ({
+  intercept: ({ message, respond }) => message?.method === method && respond(...response),
+});
+const late = { knowsSession: ({ createdAt }) => Date.now() - createdAt > 300 };
+const misspelt = { sessionIdOf: ({ url }) => url.searchParams.get('sessionid') };
+const call = ['call', 'echo', '--arg', 'message=hi', '--url'];
+
+const CASES = [
+  ...[400, 403, 410, 500, 503].flatMap((status) => [
+    [`replicas that answer ${status}`, http({ ...replicas(2), refusal: [status, 'Nope'] }), 'session/not-sticky'],
+    [`a race that answers ${status}`, sse({ ...late, refusal: [status, 'Nope'] }), 'timing/session-race'],
+    [`a misspelling that answers ${status}`, sse({ ...misspelt, refusal: [status, 'Nope'] }), 'session/id-mismatch'],
+  ]),
+  ["a database's session", sse(failing('tools/list', 'could not open database session')), 'mcp/request-failed'],
+  ["a gateway's connection", http(refusing('tools/list', 502, 'no connection could be made')), 'http/gateway'],
+  ["another API's version", http(failing('tools/call', 'unsupported API version 3')), 'mcp/request-failed', call],
+  [
+    'a cut reply that names its revision',
+    http({ json: true, reply: (reply) => JSON.stringify(reply).slice(0, -2) }),
+    'rpc/invalid-json',
+  ],
+  ['a result without its envelope', http({ json: true, reply: ({ result }) => result }), 'rpc/envelope'],
+  [
+    'no list of tools, in a call',
+    http(changingResult('tools/list', () => ({ tools: null }))),
+    'mcp/result-shape',
+    call,
+  ],
+  [
+    'a silent GET on Streamable HTTP, with HTTP+SSE forced',
+    http({
+      intercept: ({ request, response }) =>
+        request.method === 'GET' && [response.writeHead(200, EVENT_STREAM).flushHeaders()],
+    }),
+    'http/wrong-transport',
+    ['handshake', '--transport', 'sse'],
+  ],
+];
+
+describe.concurrent('the cause is found by mechanism', () => {
+  test.for(CASES)('%s', async ([, behaviour, rule, command = ['handshake']], { lab }) => {
+    expect(faultsOf(await lab.report([...command, (await lab.serve(behaviour)).url]))).toEqual([rule]);
+  });
+});
