@@ -49,6 +49,6 @@ export async function demo(typed: string | undefined, options: Options & { list?
     { command: 'handshake', goal: () => handshakeGoal },
   ).finally(server.stop);
   if (!options.json && !options.quiet)
-    stdout.lines(['', 'That was a demo. Next: sse-doctor <url of your server>, or sse-doctor demo --list']);
+    stdout.lines(['', 'That was a demo. Next: sse-doctor <your URL>, or sse-doctor demo --list']);
   return code === EXIT.failed ? EXIT.passed : code;
 }

@@ -106,7 +106,9 @@ export class Diagnosis implements TraceListener {
     if (!best) return;
     const isEverydayError = failureOf(x) === 'rpc-error' && !/^(?:initialize|tools\/list)$/.test(x.sent?.method ?? '');
     if (trace.isWatching && isEverydayError && best.rule.lastResort) return;
-    const unless = trace.isWatching && isRoutineRefusal(x) ? () => this.#lastSuccess > x.n : best.hit.unless;
+    // A client may ask after the stateless era at any time; the other refusals come before it finds its way in.
+    const clearedAfter = x.sent?.method === 'server/discover' ? 0 : x.n;
+    const unless = trace.isWatching && isRoutineRefusal(x) ? () => this.#lastSuccess > clearedAfter : best.hit.unless;
     this.#add(best.rule, { ...best.hit, unless }, x);
   }
 

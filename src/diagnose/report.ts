@@ -93,7 +93,8 @@ const severityOf = ({ rule, hit }: Case): Severity => hit.severity ?? rule.sever
 
 export function findingOf(found: Case, { overview }: Trace, redactor: Redactor, medium: Medium): Finding {
   const { rule, hit, at, count, symptoms } = found;
-  const advice = [...overview.products].flatMap((product) => rule.products?.[product] ?? []);
+  const advice =
+    hit.severity === 'note' ? [] : [...overview.products].flatMap((product) => rule.products?.[product] ?? []);
   const speaks = CLIENTS.filter(({ transports }) => transports.includes(at?.conversation.transport ?? 'http'));
   const transport = at?.conversation.transport ?? overview.transport;
   const finding = {

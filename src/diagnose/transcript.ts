@@ -38,7 +38,6 @@ const LONGEST_BODY = 8192;
 const [BURST, PER_SECOND] = [30, 5];
 const QUIET_PURPOSES: Purpose[] = ['id', 'new-connection', 'era', 'unknown-session'];
 const CHANGE_TAGS: Partial<Record<Change, string>> = {
-  none: 'unchanged',
   id: 'another id',
   transport: 'other transport',
   encoding: 'no gzip',
@@ -51,6 +50,7 @@ const CHANGE_TAGS: Partial<Record<Change, string>> = {
 function tagOf(x: Exchange): string | undefined {
   const { intent } = x;
   if (intent.kind === 'experiment') {
+    if (intent.change === 'none') return 'repeat';
     const change = CHANGE_TAGS[intent.change] ?? (intent.change === 'revision' && detailOf(x));
     return change ? `experiment: ${change}` : 'experiment';
   }

@@ -77,7 +77,8 @@ export function* recordsOfCurl(text: string, name: string, given?: URL): Generat
   const isStreamable =
     isStream && endpoint === undefined && (startsAsMcp || headerValue(headers, 'mcp-session-id') !== undefined);
   const announced = URL.parse(endpoint ?? '');
-  const url = given?.href ?? `${announced?.protocol.startsWith('http') ? announced.origin : 'http://server.invalid'}/`;
+  const url =
+    given?.href ?? `${announced && /^https?:$/.test(announced.protocol) ? announced.origin : 'http://server.invalid'}/`;
   const [t, n] = [0, 1];
   yield { ...runRecord({ command: 'analyze', source: 'curl', target: url }), t };
   yield {

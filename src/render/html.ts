@@ -7,7 +7,8 @@ import type { Entry } from '../diagnose/transcript.ts';
 import type { Evidence } from '../rules/rule.ts';
 import { visible } from './escape.ts';
 import { PAGE_SCRIPT, PAGE_STYLE } from './html-assets.ts';
-import { factsOf, milestoneText, partsOf, withSpaces } from './text.ts';
+import { withSpaces } from './style.ts';
+import { factsOf, milestoneText, partsOf } from './text.ts';
 import { clockOf } from './transcript.ts';
 
 const inline = (text: string): string => escapeHtml(visible(text));

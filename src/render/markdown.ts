@@ -2,6 +2,7 @@ import type { FleetReport, ServerReport } from '../diagnose/fleet.ts';
 import type { Finding } from '../diagnose/report.ts';
 import { visible } from './escape.ts';
 import { fleetVerdict, repeatRows, repeatText, SUMMARY_HEADINGS, summaryRows, worthShowing } from './fleet.ts';
+import { withSpaces } from './style.ts';
 import { partsOf, serverText } from './text.ts';
 
 /** No markup, and no link or mention that a renderer would make by itself. */
@@ -41,7 +42,7 @@ function findingSection(finding: Finding): string[] {
   return [
     `#### ${severity}: ${markdownText(title)} (\`${rule}\`)`,
     codeBlock(evidence.map(({ exchange, text }) => `${exchange ? `#${exchange} ` : ''}${text}`)),
-    ...partsOf(finding).map(([label, text]) => `**${label}:** ${markdownProse(text)}`),
+    ...partsOf(finding).map(([label, text]) => `**${label}:** ${markdownProse(withSpaces(text))}`),
     ...(curl.length > 0 ? ['**Reproduce:**', codeBlock(curl, 'sh')] : []),
   ];
 }

@@ -13,6 +13,10 @@ export interface Style {
 export const severityColor = ({ color }: Style, severity: Severity): ChalkInstance =>
   ({ error: color.red.bold, warning: color.yellow.bold, note: color.cyan.bold })[severity];
 
+/** Holds words together while a line is wrapped; `withSpaces` undoes it. */
+export const unbroken = (text: string): string => text.replaceAll(' ', '\ue000');
+export const withSpaces = (text: string): string => text.replaceAll('\ue000', ' ');
+
 const wrapper = Object.assign(new Help(), { minWidthToWrap: 20 });
 
 /** Wraps prose. A line that starts with two spaces is code, and stays whole so that it can be pasted. */
@@ -30,6 +34,7 @@ export function labelled(style: Style, label: string, text: string | undefined, 
   const column = 9;
   return wrap(text ?? '', style.width - indent - column)
     .filter(Boolean)
+    .map(withSpaces)
     .map(
       (line, i) => ' '.repeat(indent) + (i === 0 ? style.color.dim(label.padEnd(column)) : ' '.repeat(column)) + line,
     );

@@ -2,19 +2,28 @@
 import type { Finding, Report } from '../diagnose/report.ts';
 import type { Timings } from '../diagnose/summary.ts';
 import type { ClientVerdict } from '../diagnose/verdicts.ts';
-import { CLIENTS, clientNamed } from '../protocol/clients.ts';
+import { CLIENTS } from '../protocol/clients.ts';
 import { TRANSPORT_NAMES } from '../protocol/revisions.ts';
 import type { Evidence } from '../rules/rule.ts';
 import { clip, duration, plural } from '../wire/text.ts';
 import { visible } from './escape.ts';
-import { labelled, type Style, severityColor, wrap } from './style.ts';
+import { labelled, type Style, severityColor, unbroken, wrap } from './style.ts';
 
 const MOST_TOOLS = 20;
 const MILESTONE_MARKS = { passed: '✓', failed: '✗', 'not checked': '?' } as const;
 
-/** A release number means something to a reader; the commit that was read does not. */
-export const clientLabel = ({ label, version }: { label: string; version: string }): string =>
-  version.includes('.') ? `${label} ${version}` : label;
+/** A release number means something to every reader; the commit that was read, only to one who asks. */
+function clientList(clients: Pick<ClientVerdict, 'label' | 'version' | 'basis'>[], verbose = false): string {
+  if (verbose) return clients.map(({ label, version, basis }) => unbroken(`${label} ${version} (${basis})`)).join(', ');
+  const versionsOf = (label: string): string =>
+    clients
+      .filter((each) => each.label === label && each.version.includes('.'))
+      .map(({ version }) => version)
+      .join(' and ');
+  return [...new Set(clients.map(({ label }) => label))]
+    .map((label) => unbroken(`${label} ${versionsOf(label)}`.trim()))
+    .join(', ');
+}
 
 function evidenceLines(
   { exchange, text, mark, label }: Evidence,
@@ -44,14 +53,11 @@ function evidenceLines(
   ];
 }
 
-export function brokenClients({ breaks }: Finding): string {
-  const known = CLIENTS.filter(({ basis }) => basis === 'reported').every(({ name }) => breaks.includes(name));
-  return known
-    ? 'every client'
-    : breaks
-        .flatMap((name) => clientNamed(name) ?? [])
-        .map(clientLabel)
-        .join(', ');
+function brokenClients({ breaks }: Finding): string {
+  const areAllBroken = (clients: typeof CLIENTS): boolean => clients.every(({ name }) => breaks.includes(name));
+  if (areAllBroken(CLIENTS)) return 'every client';
+  if (areAllBroken(CLIENTS.filter(({ transports }) => transports.includes('sse')))) return 'every HTTP+SSE client';
+  return clientList(CLIENTS.filter(({ name }) => breaks.includes(name)));
 }
 
 /** The parts of a finding that are prose, in the order in which every format shows them. */
@@ -90,28 +96,24 @@ export function findingLines(finding: Finding, style: Style): string[] {
   ];
 }
 
-/** No-break spaces hold each figure to its name when the line wraps. */
-const unbroken = (text: string): string => text.replaceAll(' ', '\ue000');
-
 function timingText({ dns, connect, tls, firstByte, endpoint, replies }: Timings): string {
   const phases = Object.entries({ DNS: dns, connect, TLS: tls, 'first byte': firstByte, endpoint });
   const all = [...phases, ...replies.slice(0, 6).map(({ method, ms }) => [method, ms] as const)];
   return all.flatMap(([name, ms]) => (ms === undefined ? [] : unbroken(`${name} ${duration(ms)}`))).join(', ');
 }
 
-function clientText({ clients, ok }: Report): string {
-  const named = (verdicts: ClientVerdict[]): string =>
-    verdicts.map((verdict) => unbroken(clientLabel(verdict))).join(', ');
+function clientText({ clients, ok }: Report, { verbose }: Style): string {
+  const named = (verdicts: ClientVerdict[]): string => clientList(verdicts, verbose);
   const having = (outcome: string): ClientVerdict[] => clients.filter((verdict) => verdict.outcome === outcome);
   const [works, unknown] = [having('works'), having('unknown')];
   if (works.length === 0) return '';
-  if (works.length === clients.length) return ok ? `all ${clients.length} known clients should work` : '';
+  if (works.length === clients.length && !verbose) return ok ? `all ${clients.length} known clients should work` : '';
   const reasonOf = ({ hangs, because }: ClientVerdict): string => `${hangs ? 'hangs' : 'breaks'} (${because})`;
   const reasons = [...new Set(having('breaks').map(reasonOf))];
   const broken = reasons.map(
     (reason) => `${reason}: ${named(having('breaks').filter((verdict) => reasonOf(verdict) === reason))}`,
   );
-  const working = unknown.length === 0 ? `the other ${works.length} should work` : `works: ${named(works)}`;
+  const working = unknown.length === 0 && !verbose ? `the other ${works.length} should work` : `works: ${named(works)}`;
   return [...broken, working, unknown.length > 0 && `unknown: ${named(unknown)}`].filter(Boolean).join('\n');
 }
 
@@ -150,12 +152,10 @@ export function factsOf(report: Report, style: Style): [label: string, text: str
     Probes: checked.join('; '),
     Untested: notChecked.join('; '),
     Ignored: ignored.join(', '),
-    Clients: isAboutClients || report.findings.some(({ breaks }) => breaks.length > 0) ? clientText(report) : '',
+    Clients: isAboutClients || report.findings.some(({ breaks }) => breaks.length > 0) ? clientText(report, style) : '',
     Tools: toolText(report, style),
   }).filter(([, text]) => text);
 }
-
-export const withSpaces = (text: string): string => text.replaceAll('\ue000', ' ');
 
 export const milestoneText = ({ milestones }: Report): string[] =>
   Object.entries(milestones).map(([name, state]) => `${MILESTONE_MARKS[state]} ${name}`);
@@ -173,7 +173,7 @@ export function reportLines(report: Report, style: Style, quiet = false): string
     .flatMap((finding) => findingLines(finding, style));
   const verdict = verdictLines(report.ok, report.verdict, style);
   if (quiet) return [...findings, ...verdict];
-  const facts = factsOf(report, style).flatMap(([label, text]) => labelled(style, label, text).map(withSpaces));
+  const facts = factsOf(report, style).flatMap(([label, text]) => labelled(style, label, text));
   const paint = (text: string): string =>
     (text[0] === '✓' ? color.green : text[0] === '✗' ? color.red : color.dim)(text);
   return [

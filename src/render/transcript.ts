@@ -4,7 +4,7 @@ import { visible } from './escape.ts';
 import type { Style } from './style.ts';
 
 export const ARROWS = { sent: '→', received: '←', note: '·' } as const;
-const MARGIN = ' '.repeat(16);
+const MARGIN = ' '.repeat(15);
 const MOST_BODY_LINES = 60;
 
 export const clockOf = (t: number): string =>
@@ -19,12 +19,12 @@ export function entryLines(
   const { t, exchange, direction, tag, failed, headers = [], body } = entry;
   const number = exchange !== undefined && exchange !== previousExchange ? `#${exchange}` : '';
   const text = visible(entry.text);
-  const start = `${number.padStart(4)} ${clockOf(t).padStart(8)} `;
+  const start = `${number.padStart(4)} ${clockOf(t).padStart(7)} `;
   const arrow = direction === 'sent' ? color.cyan(ARROWS.sent) : ARROWS[direction];
   const aside = tag ? `(${visible(tag)})` : '';
   const gap = width - start.length - 2 - text.length - aside.length;
   const tail =
-    aside && (gap >= 2 ? ' '.repeat(gap) : `\n${' '.repeat(Math.max(0, width - aside.length))}`) + color.dim(aside);
+    aside && (gap >= 1 ? ' '.repeat(gap) : `\n${' '.repeat(Math.max(0, width - aside.length))}`) + color.dim(aside);
   const details = [
     ...headers.map(([name, value]) => `${name}: ${value}`),
     ...(verbose && body ? linesOf(body).slice(0, MOST_BODY_LINES) : []),

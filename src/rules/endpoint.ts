@@ -150,6 +150,7 @@ const origin: Rule = {
 
 function prefixHit(x: Exchange, right: string): Hit {
   const announced = x.conversation.stream?.stream?.endpoint?.url?.pathname ?? '';
+  const parameter = x.conversation.session?.name;
   const lost = right.endsWith(announced) && right.slice(0, -announced.length);
   const rewrite =
     lost && /^[\w/.-]+$/.test(right)
@@ -160,7 +161,7 @@ function prefixHit(x: Exchange, right: string): Hit {
       ? `The endpoint lacks the prefix ${clip(lost, 100)}`
       : `The endpoint's path should be ${clip(right, 100)}`,
     evidence: [...endpointEvidence(x.conversation.stream, 'leads nowhere'), ...exchanges(x)],
-    fix: `Have the server announce its public path:\n${endpointLines(`${clip(right, 200)}?…`)}${/nginx/i.test(x.excerpt) ? rewrite : ''}`,
+    fix: `Have the server announce its public path:\n${endpointLines(`${clip(right, 200)}${parameter ? `?${clip(parameter, 40)}=<id>` : ''}`)}${/nginx/i.test(x.excerpt) ? rewrite : ''}`,
     explains: 'refusal',
   };
 }

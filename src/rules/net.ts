@@ -75,6 +75,7 @@ const addressFamily: Rule = {
 const refused: Rule = {
   ...base,
   id: 'net/refused',
+  blames: 'server',
   summary: 'Nothing listens on the port',
   why: 'The machine is there, and turned the connection away: no program listens on that address and port.',
   fix: 'Start the server, and compare the port with the one that it prints. A server that speaks stdio has no port. In Docker, publish the port with -p; inside a container, localhost is the container itself.',

@@ -7,12 +7,12 @@ const MOST_LEARNED = 64;
 
 /** Matches a value however its punctuation was escaped for a URL, JSON or HTML. */
 function echoPattern(value: string): string {
-  return value.replace(/[^a-z\d]/giu, (character) => {
+  return value.replace(/ +/g, ' ').replace(/[^a-z\d]/giu, (character) => {
     const units = character.split('').map((unit) => unit.charCodeAt(0).toString(16).padStart(4, '0'));
     const percent = Buffer.from(character).toString('hex').replace(/../g, '%(?:25)?$&');
     const escaped = units.map((unit) => `\\\\{1,3}u${unit}`).join('');
     const literal = units.map((unit) => `\\u${unit}`).join('');
-    return `(?:\\\\{0,3}${literal}|${percent}|${escaped}|&#?\\w{2,5};${character === ' ' ? '|\\+' : ''})`;
+    return `(?:\\\\{0,3}${literal}|${percent}|${escaped}|&#?\\w{2,5};${character === ' ' ? '|\\+){1,8}' : ')'}`;
   });
 }
 
