@@ -20,7 +20,7 @@ export const ratio = (a: number, b: number): string => `${(a / b).toFixed(2)}×`
 export const ms = (value: number): string => `${Math.round(value)} ms`;
 
 /** Runs a command to its end, with its output read through a pipe, and returns the milliseconds that it took. */
-export function time([program, ...args]: Command, env: object = {}, exitCode = 0): number {
+function time([program, ...args]: Command, env: object = {}, exitCode = 0): number {
   const began = performance.now();
   const { status, stderr } = spawnSync(program, args, {
     cwd: SCRATCH,

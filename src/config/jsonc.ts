@@ -16,6 +16,8 @@ export interface JsonFile {
 const HINTS: [RegExp, string][] = [
   [/\0/, 'The file looks like UTF-16 without a byte order mark: save it as UTF-8.'],
   [/^[\u201c\u201d]/, 'JSON takes straight quotes, not typographic ones.'],
+  [/^```/, 'Remove the Markdown fence around it.'],
+  [/^"[a-z]:\\/i, 'Write each backslash of a path twice.'],
   [/^'/, 'JSON takes double quotes.'],
 ];
 

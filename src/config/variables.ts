@@ -9,7 +9,7 @@ type Environment = Record<string, string | undefined>;
 const REFERENCE = /\$\{([^{}]{1,200})\}|\$([A-Za-z_]\w*)/g;
 
 export const SPELLINGS: Partial<Record<VariableForm, string>> = { plain: '${NAME}', env: '${env:NAME}' };
-export const inputVariable = (id: string): string => `SSE_DOCTOR_INPUT_${id.toUpperCase().replace(/\W/g, '_')}`;
+const inputVariable = (id: string): string => `SSE_DOCTOR_INPUT_${id.toUpperCase().replace(/\W/g, '_')}`;
 
 function fileText(path: string): string | undefined {
   try {

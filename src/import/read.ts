@@ -6,7 +6,7 @@ import { recordsOfCurl } from './curl.ts';
 import { recordsOfHar } from './har.ts';
 
 /** HAR and curl's output are read whole; a capture is streamed, and has no limit. */
-export const LARGEST_IMPORT = 256 * 2 ** 20;
+const LARGEST_IMPORT = 256 * 2 ** 20;
 const ENOUGH_TO_TELL = 256;
 
 export type Take = (record: WireRecord, part?: unknown) => void;

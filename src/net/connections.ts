@@ -39,7 +39,7 @@ export function certificateOf(socket: TLSSocket): Certificate | undefined {
 }
 
 /** The forward proxy that the environment names for a URL. Loopback goes direct. */
-export const forwardProxyFor = (url: URL): string | undefined =>
+const forwardProxyFor = (url: URL): string | undefined =>
   isLoopback(url.hostname) ? undefined : getProxyForUrl(url.origin) || undefined;
 
 export class Connections {

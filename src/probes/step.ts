@@ -69,7 +69,7 @@ export async function recover(
 }
 
 /** Sends harmless messages on new connections, to see whether every one of them finds the session. */
-export async function sampleReplicas(
+async function sampleReplicas(
   session: Session,
   failed: Exchange,
   remedy: Remedy = { change: 'none' },

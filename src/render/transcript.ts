@@ -3,7 +3,7 @@ import { linesOf } from '../protocol/sse.ts';
 import { visible } from './escape.ts';
 import type { Style } from './style.ts';
 
-export const ARROWS = { sent: '→', received: '←', note: '·' } as const;
+const ARROWS = { sent: '→', received: '←', note: '·' } as const;
 const MARGIN = ' '.repeat(15);
 const MOST_BODY_LINES = 60;
 

@@ -11,7 +11,9 @@ import { routingRules } from './routing.ts';
 import { rpcRules } from './rpc.ts';
 import type { Rule } from './rule.ts';
 import { sessionRules } from './session.ts';
+import { sharedTransportRules } from './shared-transport.ts';
 import { streamRules } from './stream.ts';
+import { streamableRules } from './streamable.ts';
 import { timingRules } from './timing.ts';
 
 /** Lower layers first: of two equally sure explanations for one failure, the earlier stands. */
@@ -25,8 +27,10 @@ export const RULES: Rule[] = [
   ...authRules,
   ...streamRules,
   ...httpRules,
+  ...streamableRules,
   ...mcpRules,
   ...routingRules,
+  ...sharedTransportRules,
   ...sessionRules,
   ...rpcRules,
   ...timingRules,

@@ -8,7 +8,7 @@ import type { Conversation, Exchange, Session } from './model.ts';
 
 const MOST_CONVERSATIONS = 2000;
 
-export const newConversation = (transport: Transport): Conversation => ({
+const newConversation = (transport: Transport): Conversation => ({
   transport,
   accepted: 0,
   refused: 0,

@@ -28,7 +28,7 @@ function matchOf(request: Exchange, reply: Message): Frame['match'] {
   return isAboutUnread || (reply.error && request.intent.kind === 'probe') ? 'exact' : 'value';
 }
 
-export function pair(frame: Frame, request: Exchange): void {
+function pair(frame: Frame, request: Exchange): void {
   const { conversation } = request;
   const id = request.sent?.id ?? '';
   frame.answers = request;

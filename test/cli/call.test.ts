@@ -48,6 +48,8 @@ describe.concurrent('arguments', () => {
   test.for([
     ['{\n  "message": "hi"\n  "b": 1\n}', /args\.json:3:3: not valid JSON: comma expected/],
     ['{"message": “hi”}', /args\.json:1:13.*straight quotes/],
+    ['```json\n{}\n```', /Markdown fence/],
+    ['{"path": "C:\\Users"}', /backslash of a path twice/],
     ['["hi"]', /expected a JSON object/],
     [Buffer.from('{"message":"caf\xe9"}', 'latin1'), /Save it as UTF-8/],
     [Buffer.from('{"message":"hi"}', 'utf16le'), /UTF-16 without a byte order mark/],

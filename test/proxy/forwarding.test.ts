@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { describe, expect } from 'vitest';
 import { always, http, sse } from '../../fixtures/fault.ts';
 import { compress } from '../../fixtures/faults-stream.ts';
@@ -21,6 +22,15 @@ describe.concurrent('the proxy', () => {
       expect((await lab.report(['analyze', 'run.ndjson'])).findings).toEqual([]);
     },
   );
+
+  test('carries the official 2.x client through its stateless revision', async ({ lab }) => {
+    const proxy = await lab.proxy(`${await lab.listen(SDK_SERVERS[5].handler())}/mcp`);
+    const client = new Client({ name: 'official', version: '2' }, { versionNegotiation: { mode: 'auto' } });
+    await client.connect(new StreamableHTTPClientTransport(new URL(proxy.url)));
+    expect((await callEcho(client)).content[0].text).toBe('hi');
+    await client.close();
+    expect(await proxy.stop()).toMatchObject({ code: 0, protocolVersion: '2026-07-28', findings: [] });
+  });
 
   test.for([
     [SDK_SERVERS[0], '/sse'],

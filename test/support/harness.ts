@@ -20,7 +20,7 @@ export const LOOPBACK_ONLY = join(ROOT, 'test', 'support', 'loopback.cjs');
 export const until = (condition, timeout = 15_000) => vi.waitUntil(condition, { timeout, interval: 15 });
 
 /** The promise also carries the process and its output so far. */
-export function launch(command, args, { input, ...options } = {}) {
+function launch(command, args, { input, ...options } = {}) {
   const child = spawn(command, args, { timeout: 50_000, killSignal: 'SIGKILL', ...options });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'])

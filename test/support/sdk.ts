@@ -12,7 +12,7 @@ import { z } from 'zod';
 
 const said = (text) => ({ content: [{ type: 'text', text }] });
 
-export function server1() {
+function server1() {
   const server = new McpServer({ name: 'sdk-1', version: '1.0.0' }, { capabilities: { logging: {} } });
   server.registerTool('echo', { inputSchema: { message: z.string() } }, ({ message }) => said(message));
   server.registerTool('work', {}, async ({ sendNotification, _meta }) => {
