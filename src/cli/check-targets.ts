@@ -26,7 +26,7 @@ export interface CheckEntry extends ServerEntry {
 }
 
 const DEFAULT_FILE = 'sse-doctor.json';
-export const MAY_EVICT = 'a local HTTP+SSE server may drop its client for a new one; name it with --server';
+export const MAY_EVICT = 'local HTTP+SSE; name it with --server';
 
 const isUrl = (word: string): boolean =>
   /^https?:\/\//i.test(word) || (looksLikeAddress(word) && !/\.(?:jsonc?|toml)$/i.test(word) && !existsSync(word));

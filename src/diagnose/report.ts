@@ -103,7 +103,10 @@ export function findingOf(found: Case, { overview }: Trace, redactor: Redactor, 
     title: hit.title,
     why: hit.why ?? rule.why,
     tested: hit.tested,
-    fix: [hit.fix ?? rule.fix, ...advice].join('\n'),
+    fix: [
+      hit.fix ?? rule.fix,
+      ...advice.map((text) => text.replace(/<(\w+)>/g, (blank, name) => hit.blanks?.[name] || blank)),
+    ].join('\n'),
     blames: hit.blames ?? rule.blames,
     confirmed: !hit.guess,
     count,
@@ -161,7 +164,7 @@ function verdictOf(trace: Trace, failing: Case[], warnings: number, clients: Cli
     !isCallOnly &&
     failing.every(({ rule }) => rule.blames !== 'call');
   return [
-    isFatal && !isCallOnly && 'Standard MCP clients cannot connect.',
+    isFatal && !isCallOnly && run.source !== 'curl' && 'Standard MCP clients cannot connect.',
     `${plural(failing.length, 'problem')} to fix, ${places}.`,
     wasWithheld &&
       run.command === 'call' &&

@@ -1,4 +1,5 @@
 // What a run shows besides its findings: timings, the session ID's path, and what the probes did and did not check.
+import { isStandardHeader } from '../trace/conversations.ts';
 import { subjectOf } from '../trace/describe.ts';
 import { sessionSurvived, survivalOf } from '../trace/experiments.ts';
 import { isProbe, isSuccess, latencyOf, statusOf } from '../trace/facts.ts';
@@ -31,9 +32,9 @@ const rounded = (ms: number | undefined): number | undefined =>
   ms === undefined ? undefined : Math.round(ms * 10) / 10;
 
 export function timingsOf(exchanges: Exchange[], total: number): Timings {
-  const first = exchanges.find((x) => x.response && !x.dismissed && x.role !== 'other');
+  const first = exchanges.find((x) => x.response && !x.dismissed && x.role !== 'other' && !x.request.isAssumed);
   const { dns, connect, tls } = exchanges.find((x) => x.socket)?.socket ?? {};
-  const stream = exchanges.find((x) => x.stream?.endpoint);
+  const stream = exchanges.find((x) => x.stream?.endpoint && !x.request.isAssumed);
   const answered = exchanges.filter(
     (x) => x.reply && !x.dismissed && (x.intent.kind === 'step' || x === x.conversation.opening),
   );
@@ -66,7 +67,7 @@ export function sessionPathOf(exchanges: Exchange[]): SessionPath | undefined {
   const place = {
     query: 'the endpoint event',
     path: 'the endpoint event',
-    header: session.name,
+    header: isStandardHeader(session) ? 'Mcp-Session-Id' : session.name,
     message: 'a private message',
   }[session.place];
   const deletion = exchanges.findLast((x) => x.request.method === 'DELETE' && x.carried?.id === session.id);
@@ -123,7 +124,9 @@ export function coverageOf(trace: Trace, exchanges: Exchange[]): { checked: stri
   if (probes('era').some((x) => x.conversation.opening === x)) checked.push('the stateless revision is served too');
   for (const x of probes('unknown-session')) if (statusOf(x) === 404) checked.push('an unknown session gets 404');
   const second = probes('second-client');
-  if (second.length > 0) (second.length > 2 ? checked : notChecked).push('a second client at the same time');
+  const isShared = trace.run.command === 'handshake' && trace.finish?.reached && trace.overview.hasHandshake;
+  if (second.length > 1) checked.push('a second client at the same time');
+  else if (isShared) notChecked.push(`a second client at the same time${second.length > 0 ? '' : ' (--deep)'}`);
   for (const x of exchanges.filter(survivalOf).slice(0, 3)) {
     checked.push(`the session ${sessionSurvived(x) ? 'survived' : 'did not survive'} the end of stream #${x.n}`);
   }

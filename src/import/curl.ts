@@ -89,6 +89,7 @@ export function* recordsOfCurl(text: string, name: string, given?: URL): Generat
     url,
     headers: [['Accept', EVENT_STREAM]],
     intent: STEP,
+    isAssumed: true,
     transport: isStreamable ? 'http' : 'sse',
   };
   yield { type: 'response', t, n, status, headers };

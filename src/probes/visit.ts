@@ -95,7 +95,8 @@ export class Visit {
     if (this.calling) await this.#cancel(this.calling);
     const sessions = new Map(this.#sessions);
     this.#sessions.clear();
-    for (const session of sessions.values()) session.close();
+    // First, so that what the server does to these on DELETE is not taken for a fault.
+    for (const flight of wire.http.flights.values()) flight.hangUp();
     await Promise.all(
       [...wire.openSessions].map(([id, x]) => this.#delete(id, x, sessions.get(x.request.conversation ?? 0))),
     );

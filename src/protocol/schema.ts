@@ -46,7 +46,7 @@ export function violationsOf(schema: unknown, value: unknown): Violation[] {
 
 function plainly(error: string): string {
   const sentence = error
-    .replace(/^Instance does not have required property (.*)\.$/s, 'lacks the required $1')
+    .replace(/^Instance does not have required property (.*)\.$/s, 'must have $1')
     .replace(/^Instance type "(\w+)" is invalid\. Expected (.*)\.$/s, 'is of type $1, not $2')
     .replace(/^(?:Instance|String|Array) /, '');
   return clip(sentence.replace(/\s+/g, ' ').replace(/\.$/, ''), 200);

@@ -65,7 +65,7 @@ export function causeList(rules: Rule[], style: Style): string[] {
   const commands = [...new Set(rules.map(commandFor))];
   const sections = commands.flatMap((command, i) => [
     i === 0
-      ? `To ${rules.length > 1 ? 'tell these apart' : 'confirm it'}, run: ${style.color.cyan(command)}`
+      ? `To ${rules.filter((rule) => commandFor(rule) === command).length > 1 ? 'tell these apart' : 'confirm it'}, run: ${style.color.cyan(command)}`
       : `And for these: ${style.color.cyan(command)}`,
     ...ruleList(
       rules.filter((rule) => commandFor(rule) === command),

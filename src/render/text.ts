@@ -144,7 +144,7 @@ export function factsOf(report: Report, style: Style): [label: string, text: str
     session.used && `went back in ${session.used}`,
     session.closed && `was closed (${session.closed})`,
   ];
-  const isAboutClients = command !== 'call' && command !== 'request' && command !== 'login';
+  const isAboutClients = !['call', 'request', 'login', 'connect'].includes(command);
   return Object.entries({
     Server: serverText(report),
     Session: path?.filter(Boolean).join(', ') ?? '',

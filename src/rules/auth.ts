@@ -180,7 +180,7 @@ const signIn: Rule = {
   ...base,
   id: 'auth/sign-in',
   summary: 'A step of the OAuth sign-in fails',
-  why: 'Discovery worked, but a later step did not: registration, authorization or the token request.',
+  why: 'A sign-in takes an authorization server, a registered client, an authorization and a token request. It stops at this step.',
   fix: "Compare the step's answer with the client's settings at the authorization server.",
   errors: [
     'does not support dynamic client registration',

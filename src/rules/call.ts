@@ -68,7 +68,8 @@ const toolArguments: Rule = {
   errors: ['Invalid arguments for tool', 'Input validation error', 'MCP error -32602', 'Invalid params'],
   failure: (x, trace) =>
     isRefusedCall(x, trace) &&
-    x.error?.code === CODES.invalidParams && {
+    x.error?.code === CODES.invalidParams &&
+    !/result|output/i.test(x.error.message) && {
       title: `The server refuses the arguments: ${quote(x.error.message)}`,
       why: 'The server answers the call with "invalid params".',
       fix: "Correct the arguments, as the server's message says.",

@@ -4,7 +4,7 @@ import { isStandardHeader } from '../trace/conversations.ts';
 import { subjectOf } from '../trace/describe.ts';
 import { failureOf, isOpening, isWebPage, requestHeader, revisionOf, statusOf } from '../trace/facts.ts';
 import type { Conversation, Exchange } from '../trace/model.ts';
-import { blamesContentType, namesSession } from '../trace/refusals.ts';
+import { blamesContentType, complaintOf, namesSession } from '../trace/refusals.ts';
 import type { Trace } from '../trace/trace.ts';
 import { mediaTypeOf } from '../wire/headers.ts';
 import { clip } from '../wire/text.ts';
@@ -65,6 +65,9 @@ const sessionIdMissing: Rule = {
     'Mcp-Session-Id header is required',
   ],
   failure(x, trace) {
+    const saysMissing = namesSession(x) && /missing|required|provided/i.test(complaintOf(x));
+    if (trace.run.source === 'curl')
+      return saysMissing && { title: "The server misses a session ID in curl's request" };
     const conversation = intended(x, trace);
     const session = conversation?.session;
     if (!session || !(statusOf(x) >= 400 || namesSession(x))) return;

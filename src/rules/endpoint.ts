@@ -160,6 +160,7 @@ function prefixHit(x: Exchange, right: string): Hit {
     title: lost
       ? `The endpoint lacks the prefix ${clip(lost, 100)}`
       : `The endpoint's path should be ${clip(right, 100)}`,
+    blanks: { prefix: lost && /^[\w/.-]+$/.test(lost) && lost.slice(1) },
     evidence: [...endpointEvidence(x.conversation.stream, 'leads nowhere'), ...exchanges(x)],
     fix: `Have the server announce its public path:\n${endpointLines(`${clip(right, 200)}${parameter ? `?${clip(parameter, 40)}=<id>` : ''}`)}${/nginx/i.test(x.excerpt) ? rewrite : ''}`,
     explains: 'refusal',

@@ -4,7 +4,7 @@ import { subjectOf } from '../trace/describe.ts';
 import { recoveryOf } from '../trace/experiments.ts';
 import { isWebPage, requestHeader, responseHeader, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
-import { blamesBody, blamesContentType, complaintOf, namesSession } from '../trace/refusals.ts';
+import { blamesBody, blamesContentType, complaintOf, missesInitialize, namesSession } from '../trace/refusals.ts';
 import { quote } from '../wire/text.ts';
 import { exchanges, line, outcome, ref, responseHeaders, sent } from './evidence.ts';
 import type { Rule } from './rule.ts';
@@ -111,20 +111,27 @@ const bodyConsumed: Rule = {
   milestone: 'handshake',
   summary: "Middleware reads the request's body before the MCP transport does",
   why: 'The body that was sent is valid JSON-RPC, yet the server finds it empty or unreadable. A body can be read only once, and middleware such as express.json() has read it first.',
-  fix: 'Hand the parsed body to the transport, or take the body parser off this route:\n  await transport.handlePostMessage(req, res, req.body)   // HTTP+SSE\n  await transport.handleRequest(req, res, req.body)       // Streamable HTTP',
+  fix: 'Hand the parsed body to the transport, or take the body parser off this route. For HTTP+SSE, and for Streamable HTTP:\n  await transport.handlePostMessage(req, res, req.body)\n  await transport.handleRequest(req, res, req.body)',
   errors: [
     'InternalServerError: stream is not readable',
     'stream encoding should not be set',
     'Parse error: Invalid JSON',
     'Unexpected end of JSON input',
   ],
-  failure: (x) =>
-    blamesBody(x) &&
-    !namesSession(x) &&
-    x.before.accepted === 0 && {
-      title: 'The server cannot read the body of a valid POST',
-      guess: !/stream/i.test(complaintOf(x)),
-    },
+  failure(x) {
+    if (missesInitialize(x)) {
+      return {
+        title: 'The server does not recognise initialize, and asks it for a session ID',
+        why: 'The handler looks into the parsed body to tell initialize from other requests, and nothing has parsed the body.',
+        fix: 'Parse the body before the handler, and pass it on. With Express:\n  app.use(express.json())',
+        guess: true,
+      };
+    }
+    const isUnread = blamesBody(x) && !namesSession(x) && x.before.accepted === 0;
+    return (
+      isUnread && { title: 'The server cannot read the body of a valid POST', guess: !/stream/i.test(complaintOf(x)) }
+    );
+  },
 };
 
 const accept: Rule = {

@@ -13,7 +13,7 @@ import {
   statusOf,
 } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
-import { blamesContentType, complaintOf, findsNothing, namesSession } from '../trace/refusals.ts';
+import { blamesContentType, complaintOf, findsNothing, missesInitialize, namesSession } from '../trace/refusals.ts';
 import { mediaTypeOf } from '../wire/headers.ts';
 import { clip, quote, someOf } from '../wire/text.ts';
 import { exchanges, line, ref, sent } from './evidence.ts';
@@ -86,7 +86,7 @@ const wrongPath: Rule = {
         fix: `Use this URL:\n  ${likely.url.href}`,
       };
     }
-    if (isSuccess(x)) return;
+    if (isSuccess(x) || missesInitialize(x)) return;
     const tested =
       tried.length > 0
         ? `Nothing at ${someOf(

@@ -24,6 +24,8 @@ export interface Hit {
   evidence?: Evidence[];
   why?: string;
   fix?: string;
+  /** Values for the `<blanks>` in the rule's advice for products. */
+  blanks?: Record<string, string | false>;
   /** What the experiments showed. */
   tested?: string;
   /** An experiment decided it. This outranks any other explanation of the same failure. */

@@ -65,7 +65,7 @@ const idMismatch: Rule = {
   id: 'session/id-mismatch',
   summary: 'The session ID is refused as it was announced',
   why: 'The server does not find the session under the ID that it gave out itself.',
-  fix: 'Store the session under the very ID that is announced, in a place that outlives the request, and read the ID from where it is announced. Check that no proxy drops the query or the Mcp-Session-Id header.',
+  fix: 'Store the session under the very ID that is announced, in a place that outlives the request, and read the ID from where it is announced (in Node, header names are lower-case). Check that no proxy drops the query or the Mcp-Session-Id header.',
   errors: [
     'Invalid session ID',
     'Session not found',
@@ -79,8 +79,13 @@ const idMismatch: Rule = {
   failure(x, { run }) {
     const { session, privateSession } = x.conversation;
     if (run.source === 'curl' && namesSession(x))
-      return { title: 'The server refuses the session ID, or misses it', guess: true };
-    if (!isNeverAccepted(x) || !session || (!namesSession(x) && x.error && x.conversation.transport === 'http')) return;
+      return { title: 'The server refuses the session ID that curl sent', guess: true };
+    if (
+      !isNeverAccepted(x) ||
+      !session ||
+      (!namesSession(x) && !blamesTiming(x) && x.error && x.conversation.transport === 'http')
+    )
+      return;
     const evidence = [...announcement(x), ...exchanges(x)];
     const cure = cureOf(x, 'session');
     if (!cure) {

@@ -7,7 +7,8 @@ import { exchanges, line, outcome, ref, sent } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
 const base = { severity: 'error', milestone: 'handshake', blames: 'server' } as const;
-const ONE_TRANSPORT_EACH = 'Create a transport, and a server, for each session, and keep them in a map by session ID.';
+const ONE_TRANSPORT_EACH =
+  'Create a new server object and a new transport for each session, and keep them in a map by session ID.';
 
 const crosstalk: Rule = {
   ...base,
@@ -34,7 +35,13 @@ const crosstalk: Rule = {
   exchange(x) {
     if (!isProbe(x, 'second-client') || !x.origin || statusOf(x) === 429) return;
     if (isOpening(x))
-      return failureOf(x) && !x.timeout && { title: 'While one client is connected, a second is turned away' };
+      return (
+        failureOf(x) &&
+        !x.timeout && {
+          title: 'While one client is connected, a second is turned away',
+          why: 'One server object, or one transport, is shared between all clients, and can serve only one.',
+        }
+      );
     const isEvicted =
       x.conversation === x.origin.conversation &&
       !x.reply &&

@@ -162,7 +162,7 @@ const closedEarly: Rule = {
   ],
   failure(x) {
     const channel = channelOf(x);
-    const wasGone = channel.role === 'stream' && channel !== x && wasDropped(channel) && !x.reply;
+    const wasGone = channel.role === 'stream' && channel !== x && wasDropped(channel) && !x.reply && !x.timeout;
     const isResumeRefused = channel.intent.kind === 'resume' && failureOf(x) === 'cut';
     const mayBeIdle =
       x.sent && channel.end?.how === 'error' && idleOf(channel) >= 2 * LEAST_IDLE_MS && failureOf(x) === 'cut';

@@ -85,7 +85,7 @@ const noReply: Rule = {
   lastResort: true,
   summary: 'A request is accepted, and never answered',
   why: 'The request arrived, and no reply to it came back.',
-  fix: "Look in the server's log for a handler that hangs or throws, and check that the reply is written to this session's stream and flushed. If it is only slow, raise --timeout or --call-timeout.",
+  fix: "Look in the server's log for a handler that hangs or throws, and check that the server is connected to this session's transport, and flushes its reply. If it is only slow, raise --timeout or --call-timeout.",
   errors: [
     'Request timed out',
     'MCP error -32001',

@@ -13,18 +13,22 @@ export const words = (...parts: (string | false | undefined)[]): string => parts
 const idOf = ({ id }: Message): string | undefined => (id === undefined ? undefined : `id=${clip(id, 60)}`);
 
 /** `initialize`, `tools/call` or `GET /sse` */
-export const subjectOf = (x: Exchange): string =>
-  x.sent?.method ? clip(x.sent.method, 60) : `${x.request.method} ${clip(x.url.pathname, 100)}`;
+export function subjectOf({ sent, request, url }: Exchange): string {
+  if (request.isAssumed) return "curl's request";
+  return sent?.method ? clip(sent.method, 60) : `${request.method} ${clip(url.pathname, 100)}`;
+}
 
 export function describeMessage(message: Message): string {
   const { kind, method, params, error } = message;
-  if (error) return words(`error ${error.code ?? ''}`.trim(), idOf(message), quote(error.message, 120));
+  if (error)
+    return words(`error ${error.code ?? ''}`.trim(), idOf(message), quote(error.message.replace(/\s+/g, ' '), 120));
   if (kind === 'reply') return words('result', idOf(message));
   const name = method === 'tools/call' || method === 'prompts/get' ? params.name : undefined;
   return words(clip(method ?? '', 60), typeof name === 'string' && clip(name, 60), idOf(message));
 }
 
 export function describeRequest(x: Exchange, home?: string): string {
+  if (x.request.isAssumed) return '(the request is not in the file)';
   const { origin, pathname, search } = x.url;
   const target = clip((home && origin !== home ? origin : '') + pathname + search, 300);
   const header = x.carried?.place === 'header' && x.carried.name;
@@ -55,7 +59,7 @@ export function describeResult(x: Exchange, result: unknown): string | undefined
 export function describeEnd({ end }: Exchange): string {
   if (!end?.error) return 'the server closed the stream';
   const { code, message } = end.error;
-  return clip(message.includes(code) ? message : `${code} ${message}`, 200);
+  return clip(message.includes(code) || code.startsWith('UND_') ? message : `${code} ${message}`, 200);
 }
 
 /** What came of an exchange, in the end. */

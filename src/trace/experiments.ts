@@ -2,7 +2,7 @@
 import type { Change } from '../wire/records.ts';
 import { failureOf, isFirstContact, isProbe, isWebPage, statusOf, worked } from './facts.ts';
 import type { Exchange } from './model.ts';
-import { blamesRevision, namesSession, wasAccepted } from './refusals.ts';
+import { blamesBody, blamesRevision, namesSession, wasAccepted } from './refusals.ts';
 
 export const changeOf = (x: Exchange): Change | undefined =>
   x.intent.kind === 'experiment' ? x.intent.change : undefined;
@@ -22,6 +22,7 @@ function getsFurther(trial: Exchange, failed: Exchange): boolean {
     case 'prefix':
       return (
         reachesSessions ||
+        blamesBody(trial) ||
         (isGuarded(trial) && statusOf(failed) === 404 && Boolean(failed.conversation.stream?.url.search))
       );
     case 'query':

@@ -82,7 +82,11 @@ export function failureOf(x: Exchange): Failure | undefined {
   // Without its stream, nothing can be said of an HTTP+SSE request's reply.
   if (x.sent?.kind !== 'request' || (x.conversation.transport === 'sse' && !x.conversation.stream)) return undefined;
   if (x.sent.method === 'subscriptions/listen' && x.stream?.events) return undefined;
-  if (wasDropped(channel) && !resumePoint(channel)) {
+  if (
+    wasDropped(channel) &&
+    !resumePoint(channel) &&
+    (channel.end?.t ?? 0) <= (x.timeout?.t ?? Number.POSITIVE_INFINITY)
+  ) {
     return channel === x && x.format !== 'stream' && x.end?.how === 'complete' ? 'unreadable' : 'cut';
   }
   return waitedInVain(x, channel) ? 'silence' : undefined;

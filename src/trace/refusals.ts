@@ -14,7 +14,7 @@ const UNKNOWN_SESSION =
 
 /** What the server said when it refused, without the markup. */
 export function complaintOf(x: Exchange): string {
-  if (x.error) return [x.error.message, textOr(x.error.data)].filter(Boolean).join(': ');
+  if (x.error) return [x.error.message, textOr(x.error.data)].filter(Boolean).join(': ').replace(/\s+/g, ' ');
   if (x.format !== 'document') return '';
   const { error_description, detail, message, error } = objectOr(x.document);
   const stated = textOr(error_description) ?? textOr(detail) ?? textOr(message) ?? textOr(error);
@@ -81,3 +81,11 @@ export function findsNothing(x: Exchange): boolean {
   if (failureOf(x) === 'unreadable') return !x.garbled && statusOf(x) !== 202;
   return [404, 405, 501].includes(statusOf(x)) || (statusOf(x) === 400 && namesSession(x));
 }
+
+/** An MCP server asks `initialize` itself for a session ID, so it has not recognised the request. */
+export const missesInitialize = (x: Exchange): boolean =>
+  x.sent?.method === 'initialize' &&
+  isFirstContact(x) &&
+  statusOf(x) === 400 &&
+  x.error !== undefined &&
+  namesSession(x);

@@ -92,6 +92,8 @@ export interface RequestRecord {
   transport?: Transport;
   redirectOf?: number;
   claims?: TokenClaims;
+  /** The source holds only the response. */
+  isAssumed?: boolean;
 }
 
 /** A new connection; the times are how long each phase took. */

@@ -104,10 +104,7 @@ describe.concurrent('a call', () => {
     expect(wrong.findings).toMatchObject([
       {
         rule: 'mcp/tool-arguments',
-        evidence: [
-          { text: 'arguments lacks the required "b"' },
-          { text: 'arguments.a is of type string, not "integer"' },
-        ],
+        evidence: [{ text: 'arguments must have "b"' }, { text: 'arguments.a is of type string, not "integer"' }],
       },
     ]);
     expect(server.calls()).toHaveLength(0);

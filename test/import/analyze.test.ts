@@ -31,6 +31,7 @@ const FILES = [
     '{"jsonrpc":"2.0","error":{"code":-32000,"message":"Not Acceptable: Client must accept text/event-stream"},"id":null}',
     ['client/accept'],
   ],
+  ['a request without its session', 'HTTP/1.1 400 Bad Request\n\nMissing session ID', ['client/session-id-missing']],
   ['a refused session', 'Invalid session ID\n', ['session/id-mismatch']],
   [
     'a HAR whose requests the browser blocked',
