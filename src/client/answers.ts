@@ -6,6 +6,9 @@ import type { JsonObject } from '../wire/json.ts';
 import { rawObject } from '../wire/json.ts';
 import type { Session } from './session.ts';
 
+/** How often one call may ask for input, and so put off its deadline. */
+export const MOST_QUESTIONS = 10;
+
 export interface Elicited {
   action: 'accept' | 'decline' | 'cancel';
   content?: JsonObject;
@@ -30,7 +33,7 @@ export async function answer(
   elicit: Elicit | undefined,
 ): Promise<void> {
   const { wire } = session;
-  const mayTakeLong = request.method === 'elicitation/create';
+  const mayTakeLong = request.method === 'elicitation/create' && session.questions++ < MOST_QUESTIONS;
   if (mayTakeLong) session.busyUntil = Number.POSITIVE_INFINITY;
   const result = await resultFor(request.method, request.params, elicit).finally(() => {
     if (mayTakeLong) session.busyUntil = wire.clock();

@@ -61,6 +61,7 @@ export class Session {
   takesNumbersOnly = false;
   /** While the user is being asked something, deadlines wait. */
   busyUntil = 0;
+  questions = 0;
 
   constructor(
     readonly wire: Wire,

@@ -6,6 +6,7 @@ import type { Exchange } from '../trace/model.ts';
 import type { Trace } from '../trace/trace.ts';
 import { withHeaders } from '../wire/headers.ts';
 import type { Emit, Header } from '../wire/records.ts';
+import { idsIn } from '../wire/sensitive.ts';
 import { CLIENT_INFO } from './identity.ts';
 
 export class Interrupted extends Error {}
@@ -179,7 +180,7 @@ export class Wire {
       const latency = (x.role === 'message' && latencyOf(x)) || (x.response?.t ?? 0) - x.request.t;
       this.#slowest = Math.max(this.#slowest, latency);
     }
-    const session = type === 'response' && x.role !== 'other' && responseHeader(x, 'mcp-session-id')?.split(', ')[0];
+    const session = type === 'response' && x.role !== 'other' && idsIn(responseHeader(x, 'mcp-session-id') ?? '')[0];
     const isNew = session && session !== x.carried?.id && !x.conversation.stream?.stream?.endpoint;
     if (isNew && !this.openSessions.has(session)) this.openSessions.set(session, x);
   }

@@ -116,7 +116,7 @@ export function validate(root: JsonObject, file: string): void {
     if (isObject(entry) && /^(?:sse|http|auto)$/i.test(textOr(entry.type) ?? ''))
       entry.type = String(entry.type).toLowerCase();
   }
-  const violations = violationsOf(SCHEMA, root).sort(
+  const violations = violationsOf(SCHEMA, root, 0).sort(
     (a, b) => Number(b.keyword === 'false') - Number(a.keyword === 'false'),
   );
   if (violations.length > 0)

@@ -1,4 +1,5 @@
 // Runs the rules as the trace grows, and keeps one finding for each cause.
+import { exchanges } from '../rules/evidence.ts';
 import { RULES } from '../rules/index.ts';
 import type { Hit, Rule, Symptom } from '../rules/rule.ts';
 import { failureOf, isFirstContact, statusOf, worked } from '../trace/facts.ts';
@@ -93,6 +94,14 @@ export class Diagnosis implements TraceListener {
         if (typeof cause === 'object' && cause.symptoms.size < 8) cause.symptoms.add(entry.hit.title);
       return entry.isFirm || outcomes.some((outcome) => !outcome);
     });
+  }
+
+  /** Rewrites the words of every case. */
+  seal(hide: <T>(kept: T) => T): void {
+    for (const entry of this.#entries.values()) {
+      entry.hit = hide({ ...entry.hit, evidence: entry.hit.evidence ?? exchanges(entry.at) });
+      entry.symptoms = new Set(hide([...entry.symptoms]));
+    }
   }
 
   #explain(x: Exchange): void {

@@ -36,6 +36,11 @@ export class Examination {
     this.diagnosis = new Diagnosis(this.trace);
     this.#transcript = new Transcript(this.trace, detailed, onEntry && ((entry) => onEntry(entry, redactor)));
     this.#capture = save && new CaptureEncoder(redactor, save);
+    redactor.beforeForgetting = () => {
+      const hide = <T>(kept: T): T => redactor.deep(kept, 'file');
+      this.#transcript.seal(hide);
+      this.diagnosis.seal(hide);
+    };
     const learnSessions = {
       event: (_: unknown, via: Exchange) => this.#learnSession(via),
       frame: ({ via, isGreeting }: { via: Exchange; isGreeting?: boolean }) => isGreeting && this.#learnSession(via),

@@ -63,7 +63,10 @@ function tagOf(x: Exchange): string | undefined {
 function isMinor(x: Exchange): boolean {
   const { intent, origin } = x;
   if (intent.kind === 'probe')
-    return QUIET_PURPOSES.includes(intent.purpose) || (intent.purpose === 'answer' && x.role === 'listen');
+    return (
+      QUIET_PURPOSES.includes(intent.purpose) ||
+      (intent.purpose === 'answer' && (x.role === 'listen' || x.conversation.posts > BURST))
+    );
   const change = changeOf(x);
   if (origin && (change === 'none' || change === 'cookie')) return trialsOf(origin, change).indexOf(x) > 1;
   return (
@@ -112,6 +115,7 @@ function describeFrame({ message, answers, match, text, isGreeting, via }: Frame
 export class Transcript implements TraceListener {
   readonly #first: Entry[] = [];
   #last: Entry[] = [];
+  readonly #sealed = new WeakSet<Entry>();
   #dropped = 0;
   #allowance = BURST;
   #allowanceAt = 0;
@@ -135,6 +139,12 @@ export class Transcript implements TraceListener {
     const gap: Entry[] =
       dropped > 0 ? [{ t: last[0]?.t ?? 0, direction: 'note', text: `${plural(dropped, 'line')} left out` }] : [];
     return [...this.#first, ...gap, ...last];
+  }
+
+  /** Rewrites the entries that have come since the last time. */
+  seal(hide: (entry: Entry) => Entry): void {
+    for (const entry of [...this.#first, ...this.#last])
+      if (!this.#sealed.has(entry)) this.#sealed.add(Object.assign(entry, hide(entry)));
   }
 
   record(record: WireRecord, x: Exchange | undefined): void {

@@ -37,7 +37,7 @@ function responseIn(
   text: string,
   name: string,
 ): { status: number; headers: Header[]; body: string; isStream: boolean } {
-  const { status: stated, headers, body } = split(text.replace(/\r+\n/g, '\n').replace(PROGRESS_METER, ''));
+  const { status: stated, headers, body } = split(text.replace(/\r{1,3}\n/g, '\n').replace(PROGRESS_METER, ''));
   const message = messageOf(tryParse(body), body);
   // Without -i, only the body shows that the request was refused.
   const isRefusal = message

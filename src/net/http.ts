@@ -134,12 +134,20 @@ export class Flight implements Dispatcher.DispatchHandler {
 export class Http {
   readonly flights = new Map<number, Flight>();
   readonly #connections: Connections;
+  private readonly emit: Emit;
   #count = 0;
 
-  constructor(
-    tls: TlsOptions,
-    private readonly emit: Emit,
-  ) {
+  constructor(tls: TlsOptions, emit: Emit) {
+    this.emit = (record) => {
+      try {
+        emit(record);
+      } catch (error) {
+        // undici would take a bug of ours for a fault of the connection.
+        process.nextTick(() => {
+          throw error;
+        });
+      }
+    };
     this.#connections = new Connections(tls);
   }
 

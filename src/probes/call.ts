@@ -1,6 +1,6 @@
 // The user's own request: sent once, and never again on a retry.
 
-import { resultFor } from '../client/answers.ts';
+import { MOST_QUESTIONS, resultFor } from '../client/answers.ts';
 import type { Outbound, Session } from '../client/session.ts';
 import { describeViolations, violationsOf } from '../protocol/schema.ts';
 import { mirroredHeaders, mirrorFlaw, type Tool, typesOf } from '../protocol/tools.ts';
@@ -24,8 +24,6 @@ export interface ToolCall {
   /** Sends the call although the tool's listing says that it will fail. */
   force?: boolean;
 }
-
-const MOST_INPUT_ROUNDS = 10;
 
 export const observe = ({ wire }: Visit, observation: Omit<ObservationRecord, 'type'>): undefined =>
   void wire.emit({ type: 'observation', ...observation });
@@ -77,7 +75,7 @@ export async function ask(visit: Visit, session: Session, request: Outbound): Pr
     const x = await session.send({ ...message, meta }, { patience });
     if (failureOf(x)) await checkPulse(session, x);
     if (resultOf(x).resultType !== 'input_required') return x;
-    if (round === MOST_INPUT_ROUNDS)
+    if (round === MOST_QUESTIONS)
       return observe(visit, { about: 'input', n: x.n, subject: '', details: [`${round} rounds`] });
     const input = await inputFor(visit, x);
     if (!input) return undefined;

@@ -41,7 +41,7 @@ async function awaitEndpoint(visit: Visit, tried: Attempt): Promise<Attempt | un
     wire.giveUp(x, wire.full);
   if (worked(x)) return tried;
   session.close();
-  if (!mayBeCompressed(x)) return undefined;
+  if (!mayBeCompressed(x) || session.route.headers['Accept-Encoding']) return undefined;
   const route = { url: x.url, ...UNCOMPRESSED.route };
   const plain = await attempt(visit, 'sse', route, experiment(x, 'encoding', UNCOMPRESSED.detail), wire.short);
   plain.session.close();

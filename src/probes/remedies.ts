@@ -142,5 +142,5 @@ export function* remediesFor(session: Session, message: Outbound, failed: Exchan
   if (session.transport === 'sse') return;
   if (failure === 'silence' && session.stream && !session.stream.end)
     yield { change: 'no-stream', prepare: () => session.close() };
-  else if (mayBeCompressed(failed)) yield UNCOMPRESSED;
+  else if (mayBeCompressed(failed) && !session.route.headers['Accept-Encoding']) yield UNCOMPRESSED;
 }

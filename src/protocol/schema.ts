@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
 import { isObject } from '../wire/json.ts';
 import { asText, clip } from '../wire/text.ts';
@@ -8,6 +9,7 @@ export interface Violation {
   message: string;
 }
 
+const LONGEST_VALIDATION_MS = 2000;
 const SUMMARY_KEYWORDS = /^(?:properties|items|prefixItems|allOf|\$ref|additionalProperties|unevaluatedProperties|if)$/;
 
 /** `format` is an annotation unless a server chooses otherwise, so it must not stop a call. */
@@ -22,13 +24,16 @@ function isSpecific(unit: OutputUnit, all: OutputUnit[]): boolean {
   return unit.keyword !== 'false' || !all.some((other) => other.keyword !== 'false' && isWithin(other));
 }
 
-/** How a value breaks a schema. A schema that cannot be evaluated, such as one with a remote `$ref`, forbids nothing. */
-export function violationsOf(schema: unknown, value: unknown): Violation[] {
+/** How a value breaks a schema. A schema that cannot be evaluated, for a remote `$ref` or for lack of time, forbids nothing. */
+export function violationsOf(schema: unknown, value: unknown, timeout = LONGEST_VALIDATION_MS): Violation[] {
   if (!isObject(schema)) return [];
   try {
     const draft = /draft-0([47])/.exec(asText(schema.$schema))?.[1] as '4' | '7' | undefined;
     const own: Schema = JSON.parse(JSON.stringify(schema, withoutFormats));
-    const errors = new Validator(own, draft ?? '2020-12', false).validate(value).errors.slice(0, 200);
+    const validate = (): OutputUnit[] =>
+      new Validator(own, draft ?? '2020-12', false).validate(value).errors.slice(0, 200);
+    // A server's pattern can backtrack for ever, and only vm can interrupt that.
+    const errors: OutputUnit[] = timeout ? runInNewContext('validate()', { validate }, { timeout }) : validate();
     return errors
       .filter((unit) => isSpecific(unit, errors))
       .map(({ instanceLocation, keyword, error }) => ({

@@ -20,9 +20,9 @@ export function typesOf(schema: unknown): string[] {
 /** `message: string, count?: integer` */
 export function signatureOf(tool: Tool): string {
   const schema = objectOr(tool.inputSchema);
-  const required = textsIn(schema.required);
+  const required = new Set(textsIn(schema.required));
   const describe = ([name, property]: [string, unknown]): string =>
-    `${name}${required.includes(name) ? '' : '?'}: ${typesOf(property).join(' | ') || 'any'}`;
+    `${name}${required.has(name) ? '' : '?'}: ${typesOf(property).join(' | ') || 'any'}`;
   return Object.entries(objectOr(schema.properties)).map(describe).join(', ');
 }
 

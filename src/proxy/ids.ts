@@ -1,6 +1,6 @@
 // Puts the id that the client sent back into a reply, and leaves every other byte alone.
 
-import { isStringId, otherTypeOf } from '../protocol/jsonrpc.ts';
+import { isStringId, type Message, otherTypeOf } from '../protocol/jsonrpc.ts';
 import type { Conversation, Exchange } from '../trace/model.ts';
 import { memberSpans, rawAt, type Span } from '../wire/json.ts';
 import { remember } from '../wire/text.ts';
@@ -8,7 +8,7 @@ import { remember } from '../wire/text.ts';
 const MOST_OUTSTANDING = 10_000;
 
 /** Bodies are handled as Latin-1, in which every byte is a character and survives. */
-const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+const idAsSent = ({ text }: Message): string => Buffer.from(rawAt(text, ['id']) ?? '').toString('latin1');
 
 export interface IdChange {
   span: Span;
@@ -28,7 +28,7 @@ export class IdMender {
     if (sent?.kind !== 'request') return;
     const ids = this.#outstanding.get(conversation) ?? new Map();
     this.#outstanding.set(conversation, ids);
-    remember(ids, asBytes(rawAt(sent.text, ['id']) ?? ''), true, MOST_OUTSTANDING);
+    remember(ids, idAsSent(sent), true, MOST_OUTSTANDING);
   }
 
   /** How the id in this JSON must change, if it is a reply. */
@@ -50,7 +50,7 @@ export class IdMender {
 
   #sentIdFor(id: string, { conversation, sent, role }: Exchange): string | undefined {
     const ids = this.#outstanding.get(conversation) ?? new Map<string, true>();
-    const own = role === 'message' && sent?.kind === 'request' && asBytes(rawAt(sent.text, ['id']) ?? '');
+    const own = role === 'message' && sent?.kind === 'request' && idAsSent(sent);
     const unquoted = (text: string): number => Number(isStringId(text) ? otherTypeOf(text) : text);
     // A server that never echoes an id can only mean the one request that is waiting.
     const sole = ids.size === 1 && (id === 'null' || !conversation.echoesIds) && [...ids.keys()][0];

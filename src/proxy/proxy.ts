@@ -191,7 +191,7 @@ export class McpProxy {
       queueMicrotask(renewal);
       return false;
     };
-    response.on('close', () => response.writableFinished || flight?.hangUp());
+    response.on('close', () => wire.http.flights.get(flight?.n)?.hangUp());
     send(outgoing.url, STEP, this.options.repair || lendsToken ? retryFor : undefined);
   }
 }

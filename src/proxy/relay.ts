@@ -12,6 +12,9 @@ import { DocumentRewriter, HOLD_MS, type Rewriter, type Rewriting, StreamRewrite
 export const HOP_BY_HOP =
   /^(?:connection|keep-alive|proxy-(?:connection|authorization|authenticate)|te|trailer|transfer-encoding|upgrade)$/i;
 
+/** Node recodes a Content-Disposition that follows Content-Length, and throws on some. */
+const isLength = ([name]: Header): boolean => name.toLowerCase() === 'content-length';
+
 interface Head {
   status: number;
   statusText: string;
@@ -126,7 +129,8 @@ export class Relay implements Tap {
         })
         .on('drain', () => this.flight?.resume())
         .on('end', () => this.#finish())
-        .on('error', (error) => this.#finish(error));
+        // The recorder is failing on the same bytes, and must get there before the client is hung up on.
+        .on('error', (error) => setTimeout(() => this.#finish(error), HOLD_MS));
     }
     const sent = rewrites
       ? withHeaders(headers, [
@@ -135,7 +139,11 @@ export class Relay implements Tap {
         ])
       : headers;
     client.sendDate = false;
-    client.writeHead(status, statusText.replace(/[^ -~]/g, ''), sent.flat());
+    client.writeHead(
+      status,
+      statusText.replace(/[^ -~]/g, ''),
+      sent.toSorted((a, b) => Number(isLength(a)) - Number(isLength(b))).flat(),
+    );
     // Node holds the head back for the first chunk, which saves a packet if that follows at once.
     queueMicrotask(() => this.#hasWritten || client.writableEnded || client.flushHeaders());
   }

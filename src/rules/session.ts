@@ -4,6 +4,7 @@ import { isFirstContact, isProbe, isSuccess, statusOf } from '../trace/facts.ts'
 import type { Exchange } from '../trace/model.ts';
 import { blamesTiming, mayConcernSession, namesSession, refusesSession, wasAccepted } from '../trace/refusals.ts';
 import { headerValues } from '../wire/headers.ts';
+import { idsIn } from '../wire/sensitive.ts';
 import { someOf } from '../wire/text.ts';
 import { endpointEvidence, leadsNowhere } from './endpoint.ts';
 import { exchanges, line, ref, responseHeaders, sent } from './evidence.ts';
@@ -123,7 +124,7 @@ const idMismatch: Rule = {
 
 const announcedIds = (x: Exchange): string[] =>
   x.sent?.method === 'initialize' && isSuccess(x)
-    ? headerValues(x.response?.headers, 'mcp-session-id').flatMap((value) => value.split(', '))
+    ? headerValues(x.response?.headers, 'mcp-session-id').flatMap(idsIn)
     : [];
 
 const idDuplicated: Rule = {

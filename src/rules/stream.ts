@@ -44,7 +44,7 @@ const compressed: Rule = {
         proven: true,
         tested: `It failed with gzip on offer (${ref(x)}), and worked without (${ref(plain)}).`,
       };
-    const isUntested = trialsOf(x, 'encoding').length === 0;
+    const isUntested = isCorrupt || trialsOf(x, 'encoding').length === 0;
     return isUntested && !x.excerpt && x.response && mayBeCompressed(x) && { ...words, guess: !isCorrupt };
   },
 };
@@ -109,6 +109,7 @@ function heldStreamDrop(x: Exchange, trace: Trace): Omit<Hit, 'title'> | undefin
     ],
     tested: ping && `The session ${survived ? 'survived' : 'did not survive'} (${ref(ping)}).`,
     guess: !ping,
+    explains: 'refusal',
   };
 }
 

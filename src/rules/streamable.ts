@@ -71,6 +71,17 @@ const getStream: Rule = {
   exchange(x, trace) {
     // Closing the stream lets the stuck request through, so in the end it has not failed.
     if (x.timeout && x.reply) return blockedByStream(x);
+    const isReopening = isProbe(x, 'listen') && x.origin && x.conversation.transport === 'http';
+    if (isReopening && !isSuccess(x) && (x.response || x.end?.error || x.timeout)) {
+      const why = 'Clients reconnect after a drop, and get no more notifications if they cannot. The hold ended here.';
+      return {
+        title: 'The stream cannot be opened again after it ended',
+        variant: 'reopen',
+        why,
+        fix: "Free the session's stream when its connection closes, and accept a new GET.",
+        symptom: 'refusal',
+      };
+    }
     const isJudged = x.role === 'listen' && (isProbe(x, 'listen') || trace.isWatching) && !x.origin && !x.redirectedTo;
     if (!isJudged || x.conversation.refused > 0 || !x.conversation.opening || revisionOf(x)?.stateless) return;
     if (x.end?.error && !x.response)

@@ -5,6 +5,7 @@ import { type Block, EVENT_STREAM, linesOf, SseReader } from '../protocol/sse.ts
 import { mediaTypeOf } from '../wire/headers.ts';
 import { isObject, nestsDeeperThan, rawMembers, tryParse } from '../wire/json.ts';
 import type { Limits } from '../wire/records.ts';
+import { startsAsStream } from '../wire/text.ts';
 import { isSuccess } from './facts.ts';
 import type { Exchange, Frame, Stream } from './model.ts';
 
@@ -16,7 +17,6 @@ export interface BodyListener {
 
 const EXCERPT_LENGTH = 4096;
 const LONGEST_OTHER_DOCUMENT = 2 ** 20;
-const SSE_START = /^\s*(?:event|data|id|retry)?:/;
 const ESCAPED_LINE = /^(?:event|id):.*\\ndata:|\\n\\n$/;
 
 export class BodyReader {
@@ -65,7 +65,7 @@ export class BodyReader {
   }
 
   #sniff(isWhole: boolean): void {
-    if (this.#carriesMessages && SSE_START.test(this.#held)) {
+    if (this.#carriesMessages && startsAsStream(this.#held)) {
       this.#becomeStream().reader.feed(this.#held);
       this.#held = '';
     } else if (isWhole ? this.#held : /\S.{6}/s.test(this.#held)) this.x.format = 'document';

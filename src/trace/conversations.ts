@@ -2,7 +2,7 @@
 import { sessionInside } from '../protocol/endpoint.ts';
 import { headerValue } from '../wire/headers.ts';
 import type { Header, RequestRecord, Transport } from '../wire/records.ts';
-import { SESSION_NAME, sessionInEndpoint } from '../wire/sensitive.ts';
+import { idsIn, SESSION_NAME, sessionInEndpoint } from '../wire/sensitive.ts';
 import { remember } from '../wire/text.ts';
 import type { Conversation, Exchange, Session } from './model.ts';
 
@@ -56,7 +56,7 @@ export class Conversations {
     if (!session) return;
     if (!isStandardHeader(session) || conversation.transport === 'sse') this.#announce(x, 'privateSession', session);
     // Two copies of the header, which a proxy may have joined, are still one session.
-    else this.#announce(x, 'session', { ...session, id: session.id.split(', ')[0] ?? '' });
+    else this.#announce(x, 'session', { ...session, id: idsIn(session.id)[0] ?? '' });
   }
 
   noteEndpoint(x: Exchange, endpoint: URL): void {

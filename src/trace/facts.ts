@@ -120,7 +120,7 @@ export function latencyOf(x: Exchange): number | undefined {
 
 /** Whether compression could be what holds back, or spoils, the response. */
 export function mayBeCompressed(x: Exchange): boolean {
-  if (!/gzip|br/.test(requestHeader(x, 'accept-encoding') ?? '')) return false;
   if (x.end?.error?.code.startsWith('Z_')) return true;
+  if (!/gzip|br/.test(requestHeader(x, 'accept-encoding') ?? '')) return false;
   return x.timeout !== undefined && (!x.response || responseHeader(x, 'content-encoding') !== undefined);
 }

@@ -14,6 +14,7 @@ import { markGarbled, place, settleForCandidate } from './pairing.ts';
 import { mayConcernSession, namesSession, wasAccepted } from './refusals.ts';
 
 const MOST_PENDING = 10_000;
+const MOST_OVERDUE = 32;
 
 /** A GET is a stream if the client asks for one, or the server sends one anyway. */
 function noteIfStream(x: Exchange, mediaTypes: string | undefined): void {
@@ -34,6 +35,7 @@ export class Trace {
   readonly listeners: TraceListener[] = [];
   finish?: Timed<FinishRecord>;
   now = 0;
+  readonly #overdue: Exchange[] = [];
   /** The latest 401, which OAuth discovery may follow up after it was let go. */
   #challenged?: Exchange;
   readonly #bodies = new Map<number, BodyReader>();
@@ -186,7 +188,7 @@ export class Trace {
   }
 
   #noteProgress({ pending }: Conversation, { params }: Message): void {
-    for (const request of pending.values()) {
+    for (const request of params.progressToken === undefined ? [] : pending.values()) {
       if (objectOr(request.sent?.params._meta).progressToken === params.progressToken) request.progressAt = this.now;
     }
   }
@@ -200,7 +202,10 @@ export class Trace {
   #afterTimeout(x: Exchange): void {
     const adopted = x.timeout?.shortened ? undefined : settleForCandidate(x);
     if (adopted) this.#announce(adopted);
-    if (this.isWatching && !adopted) this.#settle(x, x.end !== undefined);
+    if (!this.isWatching || adopted) return;
+    this.#settle(x, x.end !== undefined);
+    // The latest few stay pending, in case their replies are only late.
+    if (this.#overdue.push(x) > MOST_OVERDUE) this.#forget(this.#overdue.shift() as Exchange);
   }
 
   #afterEnd(x: Exchange): void {
@@ -211,6 +216,8 @@ export class Trace {
       if (x.carried && namesSession(x)) conversation.lost ??= x;
     }
     if (!x.response) this.#forget(x);
+    // A held stream may bring any number of pings, and nothing is judged of our answers.
+    if (!this.isWatching && x.sent?.kind === 'reply') this.exchanges.delete(x.n);
     for (const request of x.role === 'stream' && this.isWatching ? conversation.pending.values() : []) {
       const adopted = settleForCandidate(request);
       if (adopted) this.#announce(adopted);

@@ -1,6 +1,7 @@
 import { mediaTypeOf } from './headers.ts';
 import type { DataRecord, Timed, WireRecord } from './records.ts';
 import type { Redactor } from './redactor.ts';
+import { startsAsStream } from './text.ts';
 
 const wholeLinesOf = (text: string): number => Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1;
 
@@ -34,8 +35,7 @@ export class CaptureEncoder {
   #addData(record: Timed<DataRecord>): void {
     const before = this.#held.get(record.n)?.text ?? '';
     // A stream under the wrong content type is still a stream.
-    if (before.length < 8 && /^\s*(?:event|data|id|retry)?:/.test(before + record.text.slice(0, 16)))
-      this.#streams.add(record.n);
+    if (before.length < 8 && startsAsStream(before + record.text.slice(0, 16))) this.#streams.add(record.n);
     const whole = this.#streams.has(record.n) ? wholeLinesOf(record.text) : 0;
     if (whole > 0) this.#writeRecord({ ...record, text: before + record.text.slice(0, whole) });
     const rest = whole > 0 ? record.text.slice(whole) : before + record.text;

@@ -3,6 +3,8 @@ import { Echoes, SHORTEST_ECHO } from './echoes.ts';
 import { tryParse } from './json.ts';
 import type { Header, WireRecord } from './records.ts';
 import {
+  idsIn,
+  isEverydayKey,
   isSecretMember,
   isSecretName,
   SESSION_NAME,
@@ -24,8 +26,16 @@ const USER_INFO = /(:\/\/(?:[^\s/:@"]*:)?)[^\s/@"]+@/g;
 const TELLTALE = /session|(?<!progress)token|key|secret|pass|pwd|jwt|cookie|authorization|credential|assertion/i;
 const MEMBER_NAME = String.raw`(?<=")(?=[\w.-]{0,40}?(?:${TELLTALE.source}))([\w.-]{3,64})`;
 const NUMERIC_MEMBER = /("[\w.-]{0,40}(?:password|passwd|pwd|secret)"\s*:\s*)-?\d[\d.]*/gi;
-const MEMBER = new RegExp(String.raw`(${MEMBER_NAME}"\s*:\s*")([^"\\\n]*(?:\\.[^"\\\n]*)*)`, 'gi');
+const MEMBER = new RegExp(String.raw`(${MEMBER_NAME}"\s*:\s*")([^"\\\n]*(?:\\.[^"\\\n]*){0,5000})`, 'gi');
 const QUOTED_MEMBER = new RegExp(String.raw`(${MEMBER_NAME}\\+"\s*:\s*\\+")([^"\\\n]+)`, 'gi');
+const NESTED_MEMBER = new RegExp(String.raw`(${MEMBER_NAME}"\s*:\s*)(\[[^\][{}]{0,9000}\]|\{[^{}]{0,9000}\})`, 'gi');
+const STRING_OR_KEY = /"(?:[^"\\]|\\.)*"(\s*:)?/g;
+/** Our own words, which a secret that happens to equal one must not change. */
+const OWN_FIELDS = new Set(
+  'type how kind change purpose about repair method format source command transport startedAt rule severity blames direction'.split(
+    ' ',
+  ),
+);
 const ENDPOINT_LINE = /^data: ?"?((?:https?:\/\/|\.?\/|\?|\w+[/?])[^\s"]{1,2048})/gm;
 
 function disguised(id: string, medium: Medium): string {
@@ -40,8 +50,10 @@ function disguised(id: string, medium: Medium): string {
 
 /** Learns secrets and session IDs from the records, and hides them in text on its way out. */
 export class Redactor {
-  readonly #secrets = new Echoes();
-  readonly #sessions = new Echoes();
+  /** Called before old values are forgotten, so that text which is kept can be redacted while they are known. */
+  beforeForgetting?: () => void;
+  readonly #secrets = new Echoes(() => this.beforeForgetting?.());
+  readonly #sessions = new Echoes(() => this.beforeForgetting?.());
   readonly #secretHeaders = new Set<string>();
   #target?: URL;
 
@@ -74,6 +86,8 @@ export class Redactor {
   }
 
   learn(record: WireRecord): void {
+    this.#secrets.forgetOldest();
+    this.#sessions.forgetOldest();
     if (record.type === 'run') this.learnTarget(record.target);
     else if (record.type === 'request') {
       this.#learnUrl(record.url);
@@ -81,7 +95,7 @@ export class Redactor {
     }
     if (record.type !== 'request' && record.type !== 'response') return;
     for (const [name, value] of record.headers) {
-      if (SESSION_NAME.test(name)) for (const id of value.split(/, */)) this.#sessions.add(id);
+      if (SESSION_NAME.test(name)) for (const id of idsIn(value)) this.#sessions.add(id);
       else if (/^location$/i.test(name)) this.#learnUrl(value);
       else if (this.#isSecretHeader(name)) {
         const secrets = secretsInHeader(record.type === 'response' ? value.replace(/;.*/, '') : value);
@@ -105,7 +119,7 @@ export class Redactor {
       (whole: string, before: string, name: string, value: string): string => {
         const isSession = SESSION_NAME.test(name);
         if (!value || /^<\w+>/.test(value) || !(isSession || isSecret(name))) return whole;
-        if (!isSession) this.#secrets.add(value);
+        if (!isSession) this.#secrets.add(isEverydayKey(name, value) ? '' : value);
         else if (!STAND_IN.test(value) && !value.includes('…')) this.#sessions.add(percentDecoded(value));
         return before + (isSession ? disguised(value, medium) : MASK);
       };
@@ -113,6 +127,12 @@ export class Redactor {
     if (hidden.includes('=')) hidden = hidden.replace(PARAMETER, hiding(isSecretName));
     if (hidden.includes('"') && TELLTALE.test(hidden)) {
       hidden = hidden.replace(MEMBER, hiding(isSecretMember)).replace(QUOTED_MEMBER, hiding(isSecretMember));
+      // A schema describes a secret, and does not hold one.
+      hidden = hidden.replace(NESTED_MEMBER, (whole, before, name, value) =>
+        isSecretMember(name) && !/"(?:type|\$ref)"/.test(value)
+          ? before + value.replace(STRING_OR_KEY, (string: string, colon?: string) => (colon ? string : `"${MASK}"`))
+          : whole,
+      );
       hidden = hidden.replace(NUMERIC_MEMBER, `$1"${MASK}"`);
     }
     if (hidden.includes('@')) hidden = hidden.replace(USER_INFO, `$1${MASK}@`);
@@ -137,10 +157,10 @@ export class Redactor {
     if (typeof value === 'string') return this.text(value, medium) as T;
     if (typeof value !== 'object' || value === null) return value;
     if (Array.isArray(value)) return value.map((item) => this.deep(item, medium)) as T;
-    const members = Object.entries(value).map(([key, member]) => [
-      key,
-      key === 'headers' && member ? (member as Header[]).map((h) => this.header(h, medium)) : this.deep(member, medium),
-    ]);
+    const members = Object.entries(value).map(([key, member]) => {
+      if (key === 'headers' && member) return [key, (member as Header[]).map((header) => this.header(header, medium))];
+      return [key, OWN_FIELDS.has(key) ? member : this.deep(member, medium)];
+    });
     return Object.fromEntries(members);
   }
 

@@ -20,12 +20,19 @@ export function isSecretMember(name: string): boolean {
   return SECRET_WORD.test(words) && (words === 'tokens' || !ABOUT_A_SECRET.test(words));
 }
 
+/** `"key": "response"` is hidden where it stands, but such a word is not hunted through the rest of the traffic. */
+export const isEverydayKey = (name: string, value: unknown): boolean =>
+  /^keys?$/i.test(name) && typeof value === 'string' && /^[a-z/ ]{1,24}$/i.test(value);
+
+/** The IDs in a session header, which a proxy may have joined from several. */
+export const idsIn = (header: string): string[] => header.split(', ');
+
 /** The strings that stand, however deeply, under a secret's name. */
 export function secretsInJson(value: unknown, isSecret = false, depth = 0): string[] {
   if (typeof value === 'string') return isSecret ? [value] : [];
   if (typeof value !== 'object' || value === null || depth > 16) return [];
   return Object.entries(value).flatMap(([name, member]) =>
-    secretsInJson(member, isSecret || isSecretMember(name), depth + 1),
+    secretsInJson(member, isSecret || (isSecretMember(name) && !isEverydayKey(name, member)), depth + 1),
   );
 }
 

@@ -36,3 +36,6 @@ export function remember<K, V>(map: Map<K, V>, key: K, value: V, most: number): 
   map.set(key, value);
   if (map.size > most) map.delete(map.keys().next().value as K);
 }
+
+/** Whether a body is an event stream, whatever its content type says. */
+export const startsAsStream = (text: string): boolean => /^\s*(?:event|data|id|retry)?:/.test(text);

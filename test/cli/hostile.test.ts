@@ -91,6 +91,32 @@ describe('under a memory cap', () => {
   });
 });
 
+describe.concurrent('a run ends', () => {
+  test('although a schema takes for ever to check', async ({ lab }) => {
+    const inputSchema = { type: 'object', properties: { message: { pattern: '^(\\w+\\s?)*$' } } };
+    const { url } = await lab.serve(
+      http(changingResult('tools/list', () => ({ tools: [{ name: 'echo', inputSchema }] }))),
+    );
+    expect(
+      (await lab.report(['call', 'echo', '--arg', `message=${'long words '.repeat(12)}.`, '--url', url])).code,
+    ).toBe(0);
+  });
+
+  test('although the server never stops asking questions', async ({ lab }) => {
+    const question = sseEvent('{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{}}');
+    const { url } = await lab.serve(
+      sse({
+        reply: (reply, { message }) => (message.method === 'tools/call' ? undefined : reply),
+        intercept({ message, sessions }) {
+          if (message && (message.method === 'tools/call' || message.id === 'q'))
+            setTimeout(() => [...sessions.values()][0]?.stream.write(question), 50);
+        },
+      }),
+    );
+    expect(faultsOf(await lab.report([...echo(url), '--call-timeout', '500ms']))).toEqual(['timing/no-reply']);
+  });
+});
+
 describe.concurrent('where output cannot go', () => {
   test('a closed pipe ends a held stream, and closes its session', async ({ lab }) => {
     const server = await lab.serve(

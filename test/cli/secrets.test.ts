@@ -3,6 +3,7 @@ import { describe, expect } from 'vitest';
 import { always, changingResult, http, sse } from '../../fixtures/fault.ts';
 import { PRIVATE_HANDSHAKE } from '../../fixtures/faults-session.ts';
 import { faultsOf, test } from '../support/harness.ts';
+import { initialize, post } from '../support/raw-client.ts';
 
 const SECRET = 'k9Zx7Qp2Lm4Vn8Rt';
 const echoing = (path = '/sse') =>
@@ -71,6 +72,38 @@ describe.concurrent('a secret reaches no output, although the server echoes it',
       expect(output).toContain('everyday-word');
       expect(output).not.toMatch(new RegExp(`${SECRET}|987654321`));
     }
+  });
+
+  test('that is long, or nested in a result, and the capture stays sound', async ({ lab }) => {
+    const token = `${SECRET}.`.repeat(600);
+    const values = {
+      key: 'complete',
+      api_keys: [`${SECRET}a`],
+      credentials: { value: `${SECRET}b` },
+      secret: '{"a":[1]}'.repeat(900),
+      pwd: `${'\\'.repeat(14)}x`,
+    };
+    const extras = { echo: token, slashes: '\\'.repeat(60), keywords: 'a\n'.repeat(4e6) };
+    const { url } = await lab.serve(
+      http(changingResult('tools/call', () => ({ content: [], structuredContent: { ...values, ...extras } }))),
+    );
+    const { code, stderr } = await lab.run(['call', 'fail', '--url', url, '--save', 'run.ndjson', '--verbose'], {
+      env: { SSE_DOCTOR_TOKEN: token },
+    });
+    expect([code, (stderr + lab.read('run.ndjson')).includes(SECRET)]).toEqual([0, false]);
+    expect(await lab.report(['analyze', 'run.ndjson'])).toMatchObject({ code: 0, findings: [] });
+  });
+
+  test("in the proxy's report, long after it was last used", async ({ lab }) => {
+    const proxy = await lab.proxy(
+      (
+        await lab.serve(
+          http({ intercept: ({ request, respond }) => respond(500, `bad ${request.headers['x-api-key']}`) }),
+        )
+      ).url,
+    );
+    for (let i = 0; i < 150; i++) await post(proxy.url, initialize(), { 'x-api-key': `${SECRET}-${i}-end` });
+    expect(JSON.stringify(await proxy.stop())).not.toContain(SECRET);
   });
 
   test('unless --show-secrets is given', async ({ lab }) => {

@@ -43,6 +43,18 @@ describe.concurrent('proxy --repair', () => {
     expect((await tryClient(proxy.url, 'sse')).outcome).toBe('works');
   });
 
+  test('still finds a reply that is wrongly labelled as compressed', async ({ lab }) => {
+    const server = await lab.serve(
+      http({
+        deliver: (json, { respond }) =>
+          respond(200, json, { 'Content-Type': 'application/json', 'Content-Encoding': 'gzip' }),
+      }),
+    );
+    const proxy = await lab.proxy(server.url, ['--repair']);
+    await expect(post(proxy.url, initialize())).rejects.toThrow();
+    expect(faultsOf(await proxy.stop())).toEqual(['sse/compressed']);
+  });
+
   test('changes the id, and nothing else in a frame', async ({ lab }) => {
     const frame = (id) =>
       `id: 9\r\n: é\r\ndata: {"result": {"id": 1, "n": 1.50, "s": "é"},\r\ndata:  "id" : ${id}, "jsonrpc":"2.0"}\r\n\r\n`;

@@ -43,6 +43,19 @@ describe.concurrent('time', () => {
     );
   });
 
+  test('a reconnect that is refused is a finding', async ({ lab }) => {
+    const server = await lab.serve(
+      http({
+        intercept: ({ request, response, respond }) =>
+          request.method === 'GET' &&
+          (request.headers['last-event-id']
+            ? respond(409)
+            : response.writeHead(200, EVENT_STREAM).end('id: 1\ndata:\n\n')),
+      }),
+    );
+    expect(faultsOf(await lab.report(['connect', server.url, '--hold', '10s']))).toEqual(['http/get-stream']);
+  });
+
   test('--hold shows keep-alives live, and Ctrl-C is its normal end', async ({ lab }) => {
     const server = await lab.serve(http(onGet((response) => response.write(': beat\n\n'))));
     const run = lab.run(['connect', server.url, '--hold', '5m']);
