@@ -46,8 +46,8 @@ if (!existsSync('node_modules/esbuild')) {
 }
 unlinkTemporaryClone();
 
-/** Libraries that few runs need. Each gets a file of its own, so that the other runs do not even parse it. */
-const SELDOM_USED = [
+/** Libraries that get a file of their own, so that a run which does not need one does not even parse it. */
+const KEPT_APART = [
   '@bomb.sh/tab/commander',
   'fast-xml-builder',
   'oauth4webapi',
@@ -55,8 +55,9 @@ const SELDOM_USED = [
   'ora',
   'proper-lockfile',
   'smol-toml',
-  // For processors without SIMD.
+  // Only one of these two is used, and in the main bundle it would be stored again with the bytecode.
   'undici/lib/llhttp/llhttp-wasm.js',
+  'undici/lib/llhttp/llhttp_simd-wasm.js',
   'write-file-atomic',
 ];
 const nameOf = (library) => library.replace(/\.js$/, '').replace(/\W+/g, '-').replace(/^-/, '');
@@ -65,24 +66,28 @@ const keptApart = {
   name: 'kept-apart',
   setup: ({ onResolve }) =>
     onResolve({ filter: /./ }, ({ path }) => {
-      const library = SELDOM_USED.find((name) => name === path.replace(/^\.\.\/(?=llhttp)/, 'undici/lib/'));
+      const library = KEPT_APART.find((name) => name === path.replace(/^\.\.\/(?=llhttp)/, 'undici/lib/'));
       return library && { path: `./${nameOf(library)}.cjs`, external: true };
     }),
+};
+
+const STAND_INS = {
+  'node:assert': `const real = () => require('node:assert');
+    module.exports = new Proxy((value, message) => value || real()(value, message), { get: (_, name) => real()[name] });`,
+  'node:http': 'module.exports = { maxHeaderSize: 16384, IncomingMessage: class {} };',
 };
 
 /** Modules that commander and undici load at once, and that no run of ours uses. Loading them took a quarter of the start-up. */
 const withoutUnused = {
   name: 'without-unused',
   setup({ onResolve, onLoad }) {
-    const filter = /client-h2\.js$|web\/fetch\/body\.js$|^node:(?:child_process|assert)$/;
+    const filter = /client-h2\.js$|web\/fetch\/body\.js$|^node:(?:child_process|assert|http)$/;
     onResolve({ filter }, ({ path, importer }) =>
       /[\\/](?:undici|commander)[\\/]/.test(importer) ? { path, namespace: 'unused' } : undefined,
     );
-    onLoad({ filter: /./, namespace: 'unused' }, ({ path }) => {
-      const lazyAssert = `const real = () => require('node:assert');
-        module.exports = new Proxy((value, message) => value || real()(value, message), { get: (_, name) => real()[name] });`;
-      return { contents: path === 'node:assert' ? lazyAssert : 'module.exports = {};' };
-    });
+    onLoad({ filter: /./, namespace: 'unused' }, ({ path }) => ({
+      contents: STAND_INS[path] ?? 'module.exports = {};',
+    }));
   },
 };
 
@@ -105,7 +110,7 @@ const builds = await Promise.all([
   build({ ...common, entryPoints: { main: 'src/cli/main.ts' }, plugins: [keptApart, withoutUnused] }),
   build({
     ...common,
-    entryPoints: Object.fromEntries(SELDOM_USED.map((library) => [nameOf(library), library])),
+    entryPoints: Object.fromEntries(KEPT_APART.map((library) => [nameOf(library), library])),
     plugins: [withoutUnused],
     define: { 'import.meta.url': 'moduleUrl' },
     banner: { js: 'const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },

@@ -29,11 +29,13 @@ export function violationsOf(schema: unknown, value: unknown, timeout = LONGEST_
   if (!isObject(schema)) return [];
   try {
     const draft = /draft-0([47])/.exec(asText(schema.$schema))?.[1] as '4' | '7' | undefined;
-    const own: Schema = JSON.parse(JSON.stringify(schema, withoutFormats));
+    const text = JSON.stringify(schema, withoutFormats);
+    const own: Schema = JSON.parse(text);
     const validate = (): OutputUnit[] =>
       new Validator(own, draft ?? '2020-12', false).validate(value).errors.slice(0, 200);
-    // A server's pattern can backtrack for ever, and only vm can interrupt that.
-    const errors: OutputUnit[] = timeout ? runInNewContext('validate()', { validate }, { timeout }) : validate();
+    // These keywords can take for ever on a small value, and only vm can interrupt them.
+    const mayRunAway = timeout > 0 && /"(?:pattern|uniqueItems|\$\w*[rR]ef)/.test(text);
+    const errors: OutputUnit[] = mayRunAway ? runInNewContext('validate()', { validate }, { timeout }) : validate();
     return errors
       .filter((unit) => isSpecific(unit, errors))
       .map(({ instanceLocation, keyword, error }) => ({

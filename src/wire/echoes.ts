@@ -21,9 +21,9 @@ function loosely(value: string): string | undefined {
   return core.replace(/[^a-z\d]+/gi, (gap) => `${ESCAPED_CHARACTER}{1,${MOST_PIECES * gap.length}}?`);
 }
 
-function patternsFor(value: string): string[] {
+function patternsFor(value: string, isLoose: boolean): string[] {
   const start = value.slice(0, LONGEST_PATTERN);
-  const patterns = [...spellingsOf(start).map(literally), loosely(start) ?? []].flat();
+  const patterns = [...spellingsOf(start).map(literally), (isLoose && loosely(start)) || []].flat();
   return start === value ? patterns : patterns.map((pattern) => String.raw`${pattern}[^\s"\\\u2026]*`);
 }
 
@@ -33,8 +33,12 @@ export class Echoes {
   readonly #learned = new Set<string>();
   #search?: { pattern: RegExp; long: string[] };
 
-  /** `beforeForgetting` is the last chance to hide the oldest values in text that is kept. */
-  constructor(private readonly beforeForgetting: () => void) {}
+  constructor(
+    /** Looks for any escaping, and not only the usual ones. That makes a far larger pattern. */
+    private readonly isLoose: boolean,
+    /** The last chance to hide the oldest values in text that is kept. */
+    private readonly beforeForgetting: () => void,
+  ) {}
 
   add(value: string, given = false): void {
     if (value.length < SHORTEST_ECHO || this.has(value)) return;
@@ -56,7 +60,12 @@ export class Echoes {
   replace(text: string, replacement: (echo: string) => string): string {
     if (this.#given.size + this.#learned.size === 0 || text.length < SHORTEST_ECHO) return text;
     this.#search ??= {
-      pattern: new RegExp(this.#values().flatMap(patternsFor).join('|'), 'gi'),
+      pattern: new RegExp(
+        this.#values()
+          .flatMap((value) => patternsFor(value, this.isLoose))
+          .join('|'),
+        'gi',
+      ),
       long: this.#values()
         .filter(({ length }) => length > LONGEST_PATTERN)
         .flatMap(spellingsOf),

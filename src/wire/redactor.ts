@@ -52,8 +52,8 @@ function disguised(id: string, medium: Medium): string {
 export class Redactor {
   /** Called before old values are forgotten, so that text which is kept can be redacted while they are known. */
   beforeForgetting?: () => void;
-  readonly #secrets = new Echoes(() => this.beforeForgetting?.());
-  readonly #sessions = new Echoes(() => this.beforeForgetting?.());
+  readonly #secrets = new Echoes(true, () => this.beforeForgetting?.());
+  readonly #sessions = new Echoes(false, () => this.beforeForgetting?.());
   readonly #secretHeaders = new Set<string>();
   #target?: URL;
 
