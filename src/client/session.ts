@@ -42,6 +42,8 @@ export interface SendOptions {
 
 const CAPABILITIES = { elicitation: { form: {} } };
 const DEFAULT_RETRY_MS = 250;
+/** Some servers hold a stream's head back until its first event, so the wait for it is brief. */
+const STREAM_HEAD_START_MS = 200;
 /** Progress restarts a deadline, but not for ever. */
 const MOST_EXTENSIONS = 10;
 let conversations = 0;
@@ -107,6 +109,15 @@ export class Session {
   /** Sends a GET and does not wait. It leaves the idle connection to the next POST, which saves that a round trip. */
   startStream(intent: Intent): void {
     this.stream = this.wire.start({ ...this.#get(intent, []), fresh: true });
+  }
+
+  /** Waits until the server has taken up the stream, so that a question that it asks there is not dropped. */
+  async awaitStream(): Promise<void> {
+    const { stream, wire } = this;
+    if (!stream) return;
+    const isAnswered = (): unknown => stream.response ?? stream.end;
+    await wire.until(() => stream.socket ?? isAnswered(), wire.short.ms);
+    await wire.until(isAnswered, STREAM_HEAD_START_MS);
   }
 
   /** Sends a message and waits for its outcome: the reply, the acknowledgement, a failure or the deadline. */

@@ -63,9 +63,8 @@ async function inputFor(visit: Visit, x: Exchange): Promise<[string, string | un
 /** Sends a request, and the further rounds that the server asks for. Returns the last exchange, if the rounds came to an end. */
 export async function ask(visit: Visit, session: Session, request: Outbound): Promise<Exchange | undefined> {
   const patience = { ms: visit.plan.callTimeout };
-  const { stream, wire } = session;
-  // The request must not overtake the GET on whose stream the server may ask a question.
-  if (stream) await wire.until(() => stream.socket ?? stream.response ?? stream.end, wire.short.ms);
+  const { wire } = session;
+  await session.awaitStream();
   // A server that guards only its calls has not shown a challenge yet, and the call cannot be repeated after one.
   if (wire.credentials && !wire.credentials.token && session.opening) await wire.credentials.renew(session.opening);
   let message = request;

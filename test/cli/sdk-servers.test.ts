@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { faultsOf, test } from '../support/harness.ts';
-import { SDK_SERVERS } from '../support/sdk.ts';
+import { SDK_SERVERS, streamableHandler } from '../support/sdk.ts';
 
 describe.concurrent.each(SDK_SERVERS)('the official SDK $name', ({ path, handler, transport, revision }) => {
   test('passes connect, handshake and call with no error and no warning', async ({ lab }) => {
@@ -54,5 +54,26 @@ describe.concurrent.each(SDK_SERVERS.slice(0, 2))('a conversation with the offic
     expect(read.result.contents[0].text).toBe('remember');
     const unknown = await lab.report(['request', 'no/such-method']);
     expect([unknown.code, faultsOf(unknown)]).toEqual([1, ['mcp/request-failed']]);
+  });
+});
+
+describe.concurrent('the optional stream', () => {
+  const withGet = (lab, get) => {
+    const handler = streamableHandler();
+    return lab.listen((request, response) =>
+      request.method === 'GET' ? get(() => handler(request, response)) : handler(request, response),
+    );
+  };
+
+  test('is open before the call, so that a question on it is not lost', async ({ lab }) => {
+    const url = await withGet(lab, (open) => setTimeout(open, 50));
+    const report = await lab.report(['call', 'ask', '--url', url, '--call-timeout', '3s']);
+    expect(faultsOf(report)).toEqual([]);
+    expect(report.result.content[0].text).toContain('Ada');
+  });
+
+  test('does not hold the call back if its head never comes', async ({ lab }) => {
+    const report = await lab.report(['call', 'echo', '{"message":"hi"}', '--url', await withGet(lab, () => {})]);
+    expect([report.code, report.result.content[0].text]).toEqual([0, 'hi']);
   });
 });

@@ -1,5 +1,5 @@
-import { describe, expect } from 'vitest';
-import { BIN, test, until } from '../support/harness.ts';
+import { describe, expect, vi } from 'vitest';
+import { BIN, test } from '../support/harness.ts';
 import { streamableHandler } from '../support/sdk.ts';
 
 /** Runs a shell command in a terminal of its own. */
@@ -16,7 +16,15 @@ async function terminal(lab, command) {
     `doctor() { "${process.execPath}" "${BIN}" "$@"; }; ${command}; echo "exit $?"; sleep 60`,
   );
   lab.cleanups.push(() => tmux('kill-server'));
-  const shows = (pattern) => until(async () => pattern.exec(await tmux('capture-pane', '-p'))?.input);
+  const shows = (pattern) =>
+    vi.waitFor(
+      async () => {
+        const screen = await tmux('capture-pane', '-p');
+        if (!pattern.test(screen)) throw new Error(`${pattern} is not on the screen:\n${screen.trimEnd()}`);
+        return screen;
+      },
+      { timeout: 15_000, interval: 15 },
+    );
   return { shows, type: (...keys) => tmux('send-keys', ...keys) };
 }
 
