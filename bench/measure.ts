@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { markdownTable } from '../src/render/markdown.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 export const BIN = join(ROOT, 'bin', 'sse-doctor.cjs');
@@ -65,7 +66,6 @@ export async function withServers<T>(set: string[], work: (urls: Record<string, 
   }
 }
 
-export function printTable(title: string, [headings = [], ...rows]: string[][]): void {
-  console.log(`\n### ${title}\n`);
-  for (const cells of [headings, headings.map(() => '---'), ...rows]) console.log(`| ${cells.join(' | ')} |`);
+export function printTable(title: string, rows: string[][]): void {
+  console.log(`\n### ${title}\n\n${markdownTable(rows)}`);
 }

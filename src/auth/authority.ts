@@ -2,7 +2,7 @@
 import * as oauth from 'oauth4webapi';
 import { CLIENT_INFO } from '../client/identity.ts';
 import { Interrupted, type Wire } from '../client/wire.ts';
-import { challengeParameter, mayContact } from '../protocol/oauth.ts';
+import { challengeParameter, isSameIssuer, mayContact } from '../protocol/oauth.ts';
 import type { Discovery } from '../trace/discovery.ts';
 import { isSuccess, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
@@ -146,7 +146,7 @@ export class Authority {
 
   signInAsMachine(client: OAuthClient, scope: string | undefined): Promise<SignIn> {
     const expected = process.env.SSE_DOCTOR_ISSUER;
-    if (expected && expected.replace(/\/$/, '') !== this.server.issuer.replace(/\/$/, '')) {
+    if (expected && !isSameIssuer(expected, this.server.issuer)) {
       const advice = 'The client secret was not sent. If that issuer is right, change SSE_DOCTOR_ISSUER.';
       throw new SignInFailure('The server names another issuer than SSE_DOCTOR_ISSUER', advice, undefined, [
         `issuer ${quote(this.server.issuer)}`,
@@ -238,7 +238,7 @@ export class Authority {
       wire.full.ms,
     );
     this.#last = x;
-    if (!(await wire.until(() => x.end, x.request.t + wire.full.ms - wire.clock()))) wire.giveUp(x, wire.full);
+    await wire.expect(x, () => x.end, wire.full);
     return new Response(JSON.stringify(x.document) ?? x.excerpt, {
       status: statusOf(x),
       headers: { 'content-type': 'application/json' },

@@ -60,8 +60,9 @@ class Checker {
 
   /** Never once a tool has been called, since it must not be called again. */
   #isStarting({ trace, diagnosis }: Examination): boolean {
-    const hasCalled = [...trace.exchanges.values()].some((x) => x.sent?.method === 'tools/call');
-    return !trace.finish?.reached && !hasCalled && diagnosis.cases().some(({ rule }) => STARTING.test(rule.id));
+    return (
+      !trace.finish?.reached && !trace.hasCalledTool && diagnosis.cases().some(({ rule }) => STARTING.test(rule.id))
+    );
   }
 
   async #examine({ target, problems, extras, avoidsSse }: CheckEntry, makesCalls: boolean): Promise<Examination> {

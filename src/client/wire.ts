@@ -152,6 +152,11 @@ export class Wire {
     if (!(await this.until(() => x.end, this.short.ms))) this.hangUp(x);
   }
 
+  /** Waits until `patience` has passed since the request was sent, and gives up if `condition` is not met by then. */
+  async expect(x: Exchange, condition: () => unknown, patience: Patience): Promise<void> {
+    if (!(await this.until(condition, x.request.t + patience.ms - this.clock()))) this.giveUp(x, patience);
+  }
+
   giveUp(x: Exchange, { ms, shortened }: Patience): void {
     this.emit({ type: 'timeout', n: x.n, ms, shortened });
   }

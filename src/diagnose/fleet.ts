@@ -1,5 +1,6 @@
 // The report of `check`: many servers, each perhaps examined many times.
 import type { Report } from './report.ts';
+import { rankOf } from './report.ts';
 
 export interface Repeats {
   runs: number;
@@ -50,10 +51,10 @@ export class Rounds {
       other?.findings.filter(
         ({ rule, severity }) => !shown.findings.some((known) => known.rule === rule && known.severity === severity),
       ) ?? [];
-    const rank = (severity: string): number => ['error', 'warning', 'note'].indexOf(severity);
+
     this.#shown = {
       ...shown,
-      findings: [...shown.findings, ...added].sort((a, b) => rank(a.severity) - rank(b.severity)),
+      findings: [...shown.findings, ...added].sort((a, b) => rankOf(a.severity) - rankOf(b.severity)),
     };
     const { replies, total: _, ...phases } = report.timings;
     const steps = new Map([

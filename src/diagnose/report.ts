@@ -72,7 +72,8 @@ export interface Material {
   redactor: Redactor;
 }
 
-const SEVERITIES: Severity[] = ['error', 'warning', 'note'];
+/** The gravest comes first. */
+export const rankOf = (severity: Severity): number => ['error', 'warning', 'note'].indexOf(severity);
 const PLACES: Record<Party, string> = {
   server: 'in the server',
   client: 'in the client',
@@ -166,10 +167,7 @@ function verdictOf(trace: Trace, failing: Case[], warnings: number, clients: Cli
   return [
     isFatal && !isCallOnly && run.source !== 'curl' && 'Standard MCP clients cannot connect.',
     `${plural(failing.length, 'problem')} to fix, ${places}.`,
-    wasWithheld &&
-      run.command === 'call' &&
-      ![...trace.exchanges.values()].some((x) => x.sent?.method === 'tools/call') &&
-      'The tool was not called.',
+    wasWithheld && run.command === 'call' && !trace.hasCalledTool && 'The tool was not called.',
   ]
     .filter(Boolean)
     .join(' ');
@@ -185,11 +183,8 @@ export function buildReport(
   const isIgnored = ({ rule }: Case): boolean => policy.ignore.includes(rule.id);
   const kept = all.filter((each) => !isIgnored(each));
   const cases = [...kept, ...clientCases(trace, clients, kept).filter((each) => !isIgnored(each))];
-  cases.sort(
-    (a, b) =>
-      SEVERITIES.indexOf(severityOf(a)) - SEVERITIES.indexOf(severityOf(b)) || (a.at?.n ?? 1e9) - (b.at?.n ?? 1e9),
-  );
-  const failing = cases.filter((each) => SEVERITIES.indexOf(severityOf(each)) <= SEVERITIES.indexOf(policy.failOn));
+  cases.sort((a, b) => rankOf(severityOf(a)) - rankOf(severityOf(b)) || (a.at?.n ?? 1e9) - (b.at?.n ?? 1e9));
+  const failing = cases.filter((each) => rankOf(severityOf(each)) <= rankOf(policy.failOn));
   const stateOf = (milestone: Milestone): Report['milestones'][Milestone] => {
     if (all.some((each) => milestoneOf(each) === milestone && severityOf(each) === 'error')) return 'failed';
     return overview.reached.has(milestone) ? 'passed' : 'not checked';

@@ -7,6 +7,7 @@ import {
   describeRequest,
   describeResponse,
   describeResult,
+  describeSilence,
   words,
 } from '../trace/describe.ts';
 import { changeOf, detailOf, trialsOf } from '../trace/experiments.ts';
@@ -15,7 +16,7 @@ import type { Exchange, Frame, TraceListener } from '../trace/model.ts';
 import type { Trace } from '../trace/trace.ts';
 import { objectOr, textOr } from '../wire/json.ts';
 import type { Change, Header, Purpose, SocketRecord, WireRecord } from '../wire/records.ts';
-import { clip, duration, plural, quote } from '../wire/text.ts';
+import { clip, plural, quote } from '../wire/text.ts';
 
 export interface Entry {
   /** Milliseconds since the run began. */
@@ -160,8 +161,7 @@ export class Transcript implements TraceListener {
     else if (record.type === 'end') this.#addEnd(x);
     else if (record.type === 'socket') {
       this.#add(x, 'note', describeSocket(record), { minor: !this.#isListening || x.n > 1 });
-    } else if (record.type === 'timeout')
-      this.#add(x, 'note', `nothing${x.response ? ' more' : ''} in ${duration(record.ms)}`, { failed: true });
+    } else if (record.type === 'timeout') this.#add(x, 'note', describeSilence(x, record.ms), { failed: true });
     else if (record.type === 'repair') this.#add(x, 'note', `repaired: ${record.detail}`);
     else if (record.type === 'dial') {
       this.#add(

@@ -101,8 +101,8 @@ export async function callTool(
       : describeViolations('arguments', violationsOf(tool?.inputSchema, value));
   if (details.length > 0) return observe(visit, { about: 'tool-arguments', subject: name, details });
   const mirrors = tool && session.route.revision.stateless;
-  if (mirrors && mirrorFlaw(tool) && !force)
-    return observe(visit, { about: 'tool-unknown', subject: name, details: [mirrorFlaw(tool) ?? ''] });
+  const badMark = mirrors && mirrorFlaw(tool);
+  if (badMark && !force) return observe(visit, { about: 'tool-unknown', subject: name, details: [badMark] });
 
   const x = await ask(visit, session, {
     method: 'tools/call',
@@ -111,7 +111,7 @@ export async function callTool(
       ['name', JSON.stringify(name)],
       ['arguments', args],
     ]),
-    headers: mirrors && !mirrorFlaw(tool) ? mirroredHeaders(tool, value) : [],
+    headers: mirrors && !badMark ? mirroredHeaders(tool, value) : [],
   });
   const { structuredContent, isError } = resultOf(x);
   if (x && worked(x) && !isError && isObject(tool?.outputSchema)) {

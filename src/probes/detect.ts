@@ -60,7 +60,7 @@ async function firstAttempt(visit: Visit, way: Way, intent: Intent, patience: Pa
 
 async function outwait({ wire }: Visit, { x }: Attempt): Promise<void> {
   const patience = { ms: Math.min(wire.full.ms, Math.max(LATE_ENDPOINT_MS, 2 * wire.short.ms)) };
-  if (!(await wire.until(() => hasSpoken(x), x.request.t + patience.ms - wire.clock()))) wire.giveUp(x, patience);
+  await wire.expect(x, () => hasSpoken(x), patience);
 }
 
 /** Tries the ways at the given URL. Returns the attempt that opened, or else the one to judge. */

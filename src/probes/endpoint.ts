@@ -1,11 +1,10 @@
 // From an open HTTP+SSE stream to a place where messages can be posted.
 import type { Session } from '../client/session.ts';
-import { looksLikeUrl, onOriginOf, prefixCorrections, urlInside, withPath } from '../protocol/endpoint.ts';
+import { onOriginOf, prefixCorrections, urlNamedIn, withPath } from '../protocol/endpoint.ts';
 import { revisionNamed } from '../protocol/revisions.ts';
 import { statusOf, worked } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 import { namesSession, wasAccepted } from '../trace/refusals.ts';
-import { tryParse } from '../wire/json.ts';
 import { type Remedy, sessionCarriers } from './remedies.ts';
 import { experiment, RACE_MS } from './step.ts';
 
@@ -67,7 +66,7 @@ export async function followEndpoint(session: Session, stream: Exchange): Promis
 /** For a stream that has spoken, but not with an `endpoint` event. */
 export async function followGreeting(session: Session, stream: Exchange): Promise<boolean> {
   const data = stream.stream?.greeting?.event?.data.trim() ?? '';
-  const named = URL.parse((looksLikeUrl(data) ? data : urlInside(tryParse(data))) ?? '//', stream.url.href);
+  const named = urlNamedIn(data, stream.url);
   const id = stream.conversation.privateSession?.id;
   const beside = ['messages', 'message'].map((name) =>
     withPath(stream.url, stream.url.pathname.replace(/[^/]*\/?$/, name)),

@@ -37,8 +37,7 @@ async function awaitEndpoint(visit: Visit, tried: Attempt): Promise<Attempt | un
   const { wire } = visit;
   const { session, x } = tried;
   if (x.stream?.events && (await followGreeting(session, x))) return tried;
-  if (!x.timeout && !(await wire.until(() => hasSpoken(x), x.request.t + wire.full.ms - wire.clock())))
-    wire.giveUp(x, wire.full);
+  if (!x.timeout) await wire.expect(x, () => hasSpoken(x), wire.full);
   if (worked(x)) return tried;
   session.close();
   if (!mayBeCompressed(x) || session.route.headers['Accept-Encoding']) return undefined;

@@ -21,8 +21,11 @@ function namedTexts(value: unknown, name = '', depth = 0): [name: string, text: 
   return Object.entries(value).flatMap(([key, member]) => namedTexts(member, key, depth + 1));
 }
 
-export const urlInside = (value: unknown): string | undefined =>
-  namedTexts(value).find(([, text]) => looksLikeUrl(text))?.[1];
+const urlInside = (value: unknown): string | undefined => namedTexts(value).find(([, text]) => looksLikeUrl(text))?.[1];
+
+/** The URL that a server names in a message of its own making. */
+export const urlNamedIn = (greeting: string, stream: URL): URL | null =>
+  URL.parse((looksLikeUrl(greeting) ? greeting : urlInside(tryParse(greeting))) ?? '//', stream.href);
 
 /** A session ID that a server announces in a message of its own making. */
 export function sessionInside(value: unknown): string | undefined {

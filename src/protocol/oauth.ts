@@ -37,6 +37,8 @@ export function resourceCovers(resource: string, server: URL): boolean {
   return url?.origin === server.origin && `${pathOf(server)}/`.startsWith(`${pathOf(url)}/`);
 }
 
+export const isSameIssuer = (a: string, b: string): boolean => a.replace(/\/$/, '') === b.replace(/\/$/, '');
+
 export const issuerIn = (resourceMetadata: unknown): string | undefined =>
   textsIn(objectOr(resourceMetadata).authorization_servers)[0];
 
@@ -55,7 +57,7 @@ export function serverMetadataFlaw(metadata: unknown, issuer: string | undefined
   const needed = ['issuer', 'token_endpoint', ...(grantsCodes ? ['authorization_endpoint'] : [])];
   const missing = needed.find((name) => !URL.canParse(textOr(metadata[name]) ?? ''));
   if (missing) return `has no URL under "${missing}"`;
-  if (issuer && String(metadata.issuer).replace(/\/$/, '') !== issuer.replace(/\/$/, '')) {
+  if (issuer && !isSameIssuer(String(metadata.issuer), issuer)) {
     return `names the issuer ${quote(metadata.issuer)}, not ${quote(issuer)}`;
   }
   const hasPkce = textsIn(metadata.code_challenge_methods_supported).includes('S256');

@@ -1,5 +1,5 @@
 // Changes to a response's body on its way to the client.
-import { looksLikeUrl, readEndpoint, sessionInside, urlInside } from '../protocol/endpoint.ts';
+import { readEndpoint, sessionInside, urlNamedIn } from '../protocol/endpoint.ts';
 import { type Block, SseReader } from '../protocol/sse.ts';
 import type { Exchange } from '../trace/model.ts';
 import { tryParse } from '../wire/json.ts';
@@ -140,9 +140,8 @@ export class StreamRewriter implements Rewriter {
 
   #supplyEndpoint(greeting: string): void {
     const { x, path, note, adoptSession } = this.context;
-    const value = tryParse(greeting);
-    const id = x.conversation.privateSession?.id ?? sessionInside(value);
-    const named = URL.parse((looksLikeUrl(greeting) ? greeting : urlInside(value)) ?? '//', x.url.href);
+    const id = x.conversation.privateSession?.id ?? sessionInside(tryParse(greeting));
+    const named = urlNamedIn(greeting, x.url);
     if (!id && !named) {
       this.#release('');
       return;

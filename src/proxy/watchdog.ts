@@ -1,5 +1,5 @@
 import type { Wire } from '../client/wire.ts';
-import { awaitsReply, isOpening } from '../trace/facts.ts';
+import { awaitsReply, isStartUp } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 
 /** A server that has announced a session in its own way is not about to send an endpoint. */
@@ -12,7 +12,7 @@ function deadlineOf(x: Exchange, stepMs: number, callMs: number): number | undef
   }
   if (x.role !== 'message' || x.sent?.method === 'subscriptions/listen' || (x.response && !awaitsReply(x)))
     return undefined;
-  return isOpening(x) || x.sent?.method === 'tools/list' ? stepMs : callMs;
+  return isStartUp(x) ? stepMs : callMs;
 }
 
 /** Records the waits that have grown too long. The client is left to wait on, as it would without us. */

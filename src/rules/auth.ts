@@ -6,7 +6,7 @@ import { complaintOf, refusesSession } from '../trace/refusals.ts';
 import type { Trace } from '../trace/trace.ts';
 import { isSecretName } from '../wire/sensitive.ts';
 import { clip, quote } from '../wire/text.ts';
-import { exchanges, line, responseHeaders } from './evidence.ts';
+import { exchanges, line, observed, responseHeaders } from './evidence.ts';
 import { isFirewall } from './http.ts';
 import type { Hit, Rule } from './rule.ts';
 
@@ -190,12 +190,12 @@ const signIn: Rule = {
     'access_denied',
   ],
   command: 'login <url>',
-  observation({ about, subject, details, advice, n, isMild }, trace) {
-    const at = trace.exchanges.get(n ?? 0);
+  observation(observation, trace) {
+    const { about, subject, advice, isMild } = observation;
     return (
       about === 'sign-in' && {
         title: subject,
-        evidence: [...exchanges(at), ...details.map((text) => line(at, text))],
+        evidence: observed(observation, trace),
         fix: advice,
         severity: isMild ? 'warning' : undefined,
         explains: isMild ? undefined : 'refusal',

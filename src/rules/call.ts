@@ -6,9 +6,8 @@ import { signatureOf, textOfResult } from '../protocol/tools.ts';
 import type { Exchange } from '../trace/model.ts';
 import type { Trace } from '../trace/trace.ts';
 import { objectOr } from '../wire/json.ts';
-import type { ObservationRecord } from '../wire/records.ts';
 import { asText, clip, quote, someOf } from '../wire/text.ts';
-import { exchanges, line, sent } from './evidence.ts';
+import { line, observed, sent } from './evidence.ts';
 import type { Evidence, Rule } from './rule.ts';
 
 const base = { severity: 'error', blames: 'call', command: 'call <tool> [args] --url <url>' } as const;
@@ -21,11 +20,6 @@ const isRefusedCall = (x: Exchange, trace: Trace): boolean =>
   trace.overview.tools !== undefined &&
   x.sent?.method === 'tools/call' &&
   [CODES.invalidParams, CODES.methodNotFound].some((code) => code === x.error?.code);
-
-function evidenceOf({ n, details }: ObservationRecord, trace: Trace): Evidence[] {
-  const x = trace.exchanges.get(n ?? 0);
-  return [...exchanges(x), ...details.map((text) => line(x, text))];
-}
 
 const toolUnknown: Rule = {
   ...base,
@@ -82,7 +76,7 @@ const toolArguments: Rule = {
     return {
       title: `The call does not fit the schema of ${quote(subject, 60)}: ${details[0]}`,
       variant: subject,
-      evidence: evidenceOf(observation, trace),
+      evidence: observed(observation, trace),
       fix: `Correct the arguments, or add --force to send them as they are.${takes}`,
     };
   },
@@ -123,7 +117,7 @@ const toolOutput: Rule = {
   observation: (observation, trace) =>
     observation.about === 'tool-output' && {
       title: `The result of ${quote(observation.subject, 60)} breaks its outputSchema: ${observation.details[0]}`,
-      evidence: evidenceOf(observation, trace),
+      evidence: observed(observation, trace),
     },
 };
 
@@ -139,7 +133,7 @@ const inputRequired: Rule = {
       title: observation.subject
         ? `The server asks for ${quote(observation.subject, 60)}, which was not offered`
         : 'The server keeps asking for input',
-      evidence: evidenceOf(observation, trace),
+      evidence: observed(observation, trace),
     },
 };
 
@@ -153,7 +147,7 @@ const expectation: Rule = {
   fix: 'Restore it in the server, or change the expectation if the change was meant.',
   observation(observation, trace) {
     if (observation.about !== 'expectation') return;
-    const evidence = evidenceOf(observation, trace);
+    const evidence = observed(observation, trace);
     return {
       title: observation.subject,
       variant: observation.subject,
@@ -175,7 +169,7 @@ const settingsRule = (
     observation.about === about && {
       title: observation.subject,
       variant: observation.subject,
-      evidence: evidenceOf(observation, trace),
+      evidence: observed(observation, trace),
       fix: observation.advice,
       severity: observation.isMild ? 'warning' : undefined,
     },

@@ -9,7 +9,7 @@ import { exchanges, line, rawLines, ref } from './evidence.ts';
 import type { Evidence, Hit, Rule } from './rule.ts';
 
 const base = { severity: 'error', milestone: 'channel', blames: 'server' } as const;
-const endpointLines = (path: string): string => `  event: endpoint\n  data: ${path}`;
+export const endpointLines = (path: string): string => `  event: endpoint\n  data: ${path}`;
 const acceptedGuess = (x: Exchange): Exchange | undefined =>
   [...trialsOf(x, 'session'), ...trialsOf(x, 'endpoint')].find(wasAccepted);
 

@@ -1,6 +1,8 @@
 import { linesOf } from '../protocol/sse.ts';
 import { describeOutcome, describeRequest } from '../trace/describe.ts';
 import type { Exchange, Frame } from '../trace/model.ts';
+import type { Trace } from '../trace/trace.ts';
+import type { ObservationRecord } from '../wire/records.ts';
 import { clip } from '../wire/text.ts';
 import type { Evidence } from './rule.ts';
 
@@ -45,3 +47,8 @@ export const responseHeaders = (x: Exchange, name: RegExp): Evidence[] =>
     .map(([key, value]) => line(x, `${key}: ${value}`));
 
 export const ref = (x: Exchange): string => `#${x.n}`;
+
+export function observed({ n, details }: ObservationRecord, trace: Trace): Evidence[] {
+  const x = trace.exchanges.get(n ?? 0);
+  return [...exchanges(x), ...details.map((text) => line(x, text))];
+}

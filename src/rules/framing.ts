@@ -6,7 +6,7 @@ import { channelOf, failureOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 import { tryParse } from '../wire/json.ts';
 import { quote, size } from '../wire/text.ts';
-import { frameLines, line, outcome, rawLines, sent } from './evidence.ts';
+import { exchanges, frameLines, line, rawLines, sent } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
 const base = { severity: 'error', milestone: 'replies', blames: 'server' } as const;
@@ -40,7 +40,7 @@ const limit: Rule = {
         : [`larger than ${size(run.limits.messageSize)}`, '--max-message-size'];
     return {
       title: `A message is ${what}`,
-      evidence: [sent(x), outcome(x)],
+      evidence: exchanges(x),
       fix: `Have the server send less. If the message is meant to be so, raise ${flag}.`,
       explains: 'silence',
     };

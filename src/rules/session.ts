@@ -6,7 +6,7 @@ import { blamesTiming, mayConcernSession, namesSession, refusesSession, wasAccep
 import { headerValues } from '../wire/headers.ts';
 import { idsIn } from '../wire/sensitive.ts';
 import { someOf } from '../wire/text.ts';
-import { endpointEvidence, leadsNowhere } from './endpoint.ts';
+import { endpointEvidence, endpointLines, leadsNowhere } from './endpoint.ts';
 import { exchanges, line, ref, responseHeaders, sent } from './evidence.ts';
 import type { Evidence, Hit, Rule } from './rule.ts';
 
@@ -55,7 +55,7 @@ const idMissing: Rule = {
         cure &&
         `The ID from ${privateSession?.name ?? 'a message on the stream'} was accepted in ${detailOf(cure)} (${ref(cure)}).`,
       fix: stream
-        ? `Put the ID in the endpoint:\n  event: endpoint\n  data: ${path}?sessionId=<id>`
+        ? `Put the ID in the endpoint:\n${endpointLines(`${path}?sessionId=<id>`)}`
         : 'Send this header with the reply to initialize, and let it through every proxy and gateway on the way:\n  Mcp-Session-Id: <id>',
     };
   },

@@ -3,7 +3,7 @@ import { trialsOf } from '../trace/experiments.ts';
 import { failureOf, isOpening, isProbe, statusOf } from '../trace/facts.ts';
 import { complaintOf, refusesSession } from '../trace/refusals.ts';
 import { quote } from '../wire/text.ts';
-import { exchanges, line, outcome, ref, sent } from './evidence.ts';
+import { exchanges, line, ref, sent } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
 const base = { severity: 'error', milestone: 'handshake', blames: 'server' } as const;
@@ -49,7 +49,7 @@ const crosstalk: Rule = {
     return (
       isEvicted && {
         title: 'Once a second client connects, the first gets no more replies',
-        evidence: [...exchanges(x.origin), sent(x), outcome(x)],
+        evidence: exchanges(x.origin, x),
       }
     );
   },

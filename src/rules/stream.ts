@@ -90,6 +90,16 @@ const buffered: Rule = {
 
 const idleOf = (x: Exchange): number => (x.end?.t ?? 0) - x.activeAt;
 
+function wasCutWhileIdle(x: Exchange): boolean {
+  const channel = channelOf(x);
+  return (
+    failureOf(x) === 'cut' &&
+    x.sent !== undefined &&
+    channel.end?.how === 'error' &&
+    idleOf(channel) >= 2 * LEAST_IDLE_MS
+  );
+}
+
 /** A stream that was only being listened to has ended, and not in the orderly way that Streamable HTTP allows. */
 function heldStreamDrop(x: Exchange, trace: Trace): Omit<Hit, 'title'> | undefined {
   if (!wasDropped(x) || !isSuccess(x) || x.format !== 'stream' || (x.role === 'stream' && !x.stream?.endpoint))
@@ -139,10 +149,7 @@ const idleCut: Rule = {
     );
   },
   failure: (x) =>
-    failureOf(x) === 'cut' &&
-    x.sent &&
-    channelOf(x).end?.how === 'error' &&
-    idleOf(channelOf(x)) >= 2 * LEAST_IDLE_MS && {
+    wasCutWhileIdle(x) && {
       title: `The stream is cut after ${duration(idleOf(channelOf(x)))} of silence, before ${subjectOf(x)} is answered`,
       guess: true,
     },
@@ -165,9 +172,7 @@ const closedEarly: Rule = {
     const channel = channelOf(x);
     const wasGone = channel.role === 'stream' && channel !== x && wasDropped(channel) && !x.reply && !x.timeout;
     const isResumeRefused = channel.intent.kind === 'resume' && failureOf(x) === 'cut';
-    const mayBeIdle =
-      x.sent && channel.end?.how === 'error' && idleOf(channel) >= 2 * LEAST_IDLE_MS && failureOf(x) === 'cut';
-    if ((failureOf(x) !== 'cut' && !wasGone) || mayBeIdle) return;
+    if ((failureOf(x) !== 'cut' && !wasGone) || wasCutWhileIdle(x)) return;
     return {
       title: `The stream ends before ${x.role === 'stream' ? 'the endpoint event' : `${subjectOf(x)} is answered`}`,
       evidence: [

@@ -1,6 +1,6 @@
 import { subjectOf } from '../trace/describe.ts';
 import { delayedCureOf, recoveryOf, relapseOf, trialsOf, wasTurnedAway } from '../trace/experiments.ts';
-import { channelOf, failureOf, isFirstContact, isOpening, latencyOf, statusOf } from '../trace/facts.ts';
+import { channelOf, failureOf, isFirstContact, isStartUp, latencyOf, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 import { duration } from '../wire/text.ts';
 import { exchanges, rawLines, ref } from './evidence.ts';
@@ -129,7 +129,7 @@ const noReply: Rule = {
     if (run.source !== 'proxy' || !isWaiting || failureOf(x) || waited < NOTICEABLE_WAIT_MS) return;
     return {
       title: `${subjectOf(x)} was still unanswered after ${duration(waited)}`,
-      severity: isOpening(x) || x.sent?.method === 'tools/list' ? 'error' : 'warning',
+      severity: isStartUp(x) ? 'error' : 'warning',
       guess: true,
       symptom: 'silence',
     };
@@ -147,7 +147,7 @@ const slow: Rule = {
   errors: ['Request timed out', 'MCP error -32001', 'request timed out after', 'Connection timed out'],
   exchange(x, { run, isWatching }) {
     const took = latencyOf(x);
-    const isCall = !isOpening(x) && x.sent?.method !== 'tools/list' && x.sent?.kind === 'request';
+    const isCall = !isStartUp(x) && x.sent?.kind === 'request';
     if (took === undefined || x.intent.kind !== 'step' || x.dismissed || x.sent?.method === 'subscriptions/listen')
       return;
     if (x.role !== 'stream' && x.role !== 'message') return;

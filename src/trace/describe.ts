@@ -62,11 +62,14 @@ export function describeEnd({ end }: Exchange): string {
   return clip(message.includes(code) || code.startsWith('UND_') ? message : `${code} ${message}`, 200);
 }
 
+export const describeSilence = (x: Exchange, ms: number): string =>
+  `nothing${x.response ? ' more' : ''} in ${duration(ms)}`;
+
 /** What came of an exchange, in the end. */
 export function describeOutcome(x: Exchange): string {
   if (x.reply?.message) return describeMessage(x.reply.message);
   if (x.stream?.endpoint) return `endpoint  ${clip(x.stream.endpoint.data, 300)}`;
-  const silence = x.timeout && `nothing${x.response ? ' more' : ''} in ${duration(x.timeout.ms)}`;
+  const silence = x.timeout && describeSilence(x, x.timeout.ms);
   if (!x.response) return x.end?.error ? describeEnd(x) : (silence ?? 'no response');
   const channel = channelOf(x);
   const isCut = isSuccess(x) && wasDropped(channel) && (channel.format === 'stream' || channel.end?.error);

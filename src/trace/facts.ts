@@ -25,6 +25,9 @@ export const isWebPage = (x: Exchange): boolean =>
 export const isOpening = (x: Exchange): boolean =>
   x.role === 'stream' || x.sent?.method === 'initialize' || x.sent?.method === 'server/discover';
 
+/** Clients wait for these as they start, under a shorter deadline than a call's. */
+export const isStartUp = (x: Exchange): boolean => isOpening(x) || x.sent?.method === 'tools/list';
+
 /** Whether this is the first thing that a client sends to the URL it was given. */
 export const isFirstContact = (x: Exchange): boolean =>
   x.role === 'stream' || (isOpening(x) && x.conversation.transport === 'http');

@@ -77,10 +77,9 @@ export class Overview {
   }
 
   noteReply({ message, answers: x }: Frame): void {
-    if (!x || (message?.error && x.intent.kind !== 'step')) return;
+    if (!x || message?.error) return;
     const result = objectOr(message?.result);
     const method = x.sent?.method;
-    if (message?.error) return;
     if (method === 'tools/list' && !isProbe(x, 'id')) {
       if (x.sent?.params.cursor === undefined) this.tools = toolsIn(result);
       else if (this.tools && this.tools.length < 1e6) this.tools = this.tools.concat(toolsIn(result));

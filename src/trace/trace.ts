@@ -54,6 +54,10 @@ export class Trace {
     return this.run.source !== 'probe';
   }
 
+  get hasCalledTool(): boolean {
+    return [...this.exchanges.values()].some((x) => x.sent?.method === 'tools/call');
+  }
+
   add(record: WireRecord): void {
     this.now = Math.max(this.now, record.t);
     if (record.type === 'request') this.#addRequest(record);
