@@ -8,9 +8,7 @@ import { compress } from '../../fixtures/faults-stream.ts';
 import { EVENT_STREAM, sseEvent } from '../../fixtures/server.ts';
 import { faultsOf, test, until } from '../support/harness.ts';
 import { initialize, openStream, post, rawSseClient, send } from '../support/raw-client.ts';
-import { SDK_SERVERS, tryClient } from '../support/sdk.ts';
-
-const callEcho = (client) => client.callTool({ name: 'echo', arguments: { message: 'hi' } });
+import { callEcho, SDK_SERVERS, tryClient } from '../support/sdk.ts';
 
 describe.concurrent('the proxy', () => {
   test.for(SDK_SERVERS.slice(0, 5))(

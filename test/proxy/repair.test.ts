@@ -4,9 +4,8 @@ import { FAULTS } from '../../fixtures/faults.ts';
 import { PRIVATE_HANDSHAKE } from '../../fixtures/faults-session.ts';
 import { faultsOf, test } from '../support/harness.ts';
 import { initialize, post, rawSseClient } from '../support/raw-client.ts';
-import { tryClient } from '../support/sdk.ts';
+import { callEcho, tryClient } from '../support/sdk.ts';
 
-const callEcho = (client) => client.callTool({ name: 'echo', arguments: { message: 'hi' } });
 const REPAIRED = [
   'private-handshake',
   'nameless-endpoint',

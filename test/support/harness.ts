@@ -30,6 +30,13 @@ function launch(command, args, { input, ...options } = {}) {
   return Object.assign(done, { child, output });
 }
 
+/** A run's JSON report, with the exit code as `code`. */
+async function reportOf(run) {
+  const { stdout, stderr, code } = await run;
+  expect(stdout, stderr).toMatch(/^\{/);
+  return { ...JSON.parse(stdout), code };
+}
+
 export const rulesOf = (report, ...severities) =>
   report.findings
     .filter(({ severity }) => severities.length === 0 || severities.includes(severity))
@@ -82,12 +89,7 @@ class Lab {
 
   run = (args, options) => this.spawn(process.execPath, [BIN, ...args], options);
 
-  /** The JSON report, with the exit code as `code`. */
-  async report(args, options) {
-    const { stdout, stderr, code } = await this.run([...args, '--json'], options);
-    expect(stdout, stderr).toMatch(/^\{/);
-    return { ...JSON.parse(stdout), code };
-  }
+  report = (args, options) => reportOf(this.run([...args, '--json'], options));
 
   /** Starts the fault server. `turns` are the requests that it has had. */
   async serve(behaviour, place) {
@@ -110,11 +112,9 @@ class Lab {
   async proxy(url, flags = [], options) {
     const run = this.run(['proxy', url, '--port', '0', '--json', ...flags], options);
     const [, address] = await until(() => /Listening on (\S+)/.exec(run.output.stderr));
-    async function stop() {
+    function stop() {
       run.child.kill('SIGINT');
-      const { stdout, code, stderr } = await run;
-      expect(stdout, stderr).toMatch(/^\{/);
-      return { ...JSON.parse(stdout), code };
+      return reportOf(run);
     }
     return { url: address, run, stop };
   }

@@ -125,3 +125,5 @@ export async function tryClient(url, transport, work = (client) => client.listTo
   await client.close();
   return outcome;
 }
+
+export const callEcho = (client) => client.callTool({ name: 'echo', arguments: { message: 'hi' } });
