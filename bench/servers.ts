@@ -1,4 +1,5 @@
 // The benchmark's servers, in a process of their own. Prints their URLs as one line of JSON.
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer as createHttpServer, request } from 'node:http';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
@@ -13,10 +14,19 @@ async function listening(server: Server, path: string): Promise<string> {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
 }
 
-function largeResult(megabytes: number): Behaviour {
-  const text = 'A line of a log, with "quotes" and ünïcödé in it.\n'.repeat((megabytes * 1e6) / 57);
+const log = (megabytes: number): object => ({
+  type: 'text',
+  text: 'A line of a log, with "quotes" and ünïcödé in it.\n'.repeat((megabytes * 1e6) / 57),
+});
+const image = (megabytes: number): object => ({
+  type: 'image',
+  mimeType: 'image/png',
+  data: randomBytes(megabytes * 0.75e6).toString('base64'),
+});
+
+function largeResult(item: object): Behaviour {
   // Encoded once, so that the time measured is the client's.
-  const result = Buffer.from(JSON.stringify({ content: [{ type: 'text', text }] }));
+  const result = Buffer.from(JSON.stringify({ content: [item] }));
   return http({
     deliver(_, { message, response }) {
       if (message.method !== 'tools/call') return false;
@@ -35,9 +45,9 @@ function manyTools(count: number): Behaviour {
 }
 
 function manyEvents(count: number): Behaviour {
-  const log = (_: unknown, i: number): string =>
+  const event = (_: unknown, i: number): string =>
     sseEvent(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"debug","data":"step ${i}"}}`);
-  const events = Array.from({ length: count }, log).join('');
+  const events = Array.from({ length: count }, event).join('');
   return http({ frame: (json, { message }) => (message.method === 'tools/call' ? events : '') + sseEvent(json) });
 }
 
@@ -82,8 +92,9 @@ const SETS: Record<string, (argument: string) => Promise<object>> = {
   async calls() {
     const plain = { sse: sse(), http: http(), stateless: stateless() };
     const loaded = {
-      result1: largeResult(1),
-      result10: largeResult(10),
+      result1: largeResult(log(1)),
+      result10: largeResult(log(10)),
+      image10: largeResult(image(10)),
       tools2k: manyTools(2000),
       tools20k: manyTools(20_000),
       events10k: manyEvents(10_000),

@@ -4,8 +4,9 @@ import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { buildBundle } from './bundle.mjs';
 import { billOfMaterials, licenceText, packageFoldersOf } from './bundled-packages.mjs';
-import { fileNameOf, keptApart, lazyLibraries, parsersAsFiles } from './lazy-libraries.mjs';
+import { fileNameOf, lazyLibraries } from './lazy-libraries.mjs';
 import { standIns } from './stand-ins.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -55,15 +56,9 @@ const { inputs } = (await build({ ...common, entryPoints: BUNDLE, plugins: [stan
 // A file of its own would hold the whole library, and of these we use a small part.
 const MOSTLY_UNUSED = ['valibot', 'oauth4webapi'];
 const libraries = lazyLibraries(inputs, 'src/cli/main.ts').filter((name) => !MOSTLY_UNUSED.includes(name));
+
 await Promise.all([
-  build({
-    ...common,
-    entryPoints: BUNDLE,
-    plugins: [keptApart(libraries), parsersAsFiles, standIns],
-    inject: ['bin/clock.mjs'],
-    sourcemap: 'external',
-    sourcesContent: false,
-  }),
+  buildBundle(build, { ...common, entryPoints: BUNDLE }, libraries),
   build({ ...common, entryPoints: ['src/index.ts'], plugins: [bundleKeptApart], minify: false }),
   build({
     ...common,

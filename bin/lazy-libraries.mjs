@@ -54,9 +54,9 @@ export const parsersAsFiles = {
       loader: 'file',
     }));
     onLoad({ filter: /llhttp(?:_simd)?-wasm\.js$/ }, ({ path }) => ({
-      contents: `const { dirname, join } = require('node:path');
+      contents: `const { basename, dirname, join } = require('node:path');
         const name = require(${JSON.stringify(`${path}.wasm`)});
-        module.exports = require('node:fs').readFileSync(join(dirname(__filename), name));`,
+        module.exports = require('node:fs').readFileSync(join(dirname(__filename), basename(name)));`,
     }));
   },
 };

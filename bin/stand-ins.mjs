@@ -1,5 +1,6 @@
 // Stand-ins for modules that our libraries load at once, and that a run of ours does not need.
 // Loading the real ones would slow every start.
+import { createRequire } from 'node:module';
 
 const leftOut = (name) => `
   function fail() {
@@ -20,10 +21,28 @@ const LAZY_HTTP = `
   if (!mayHaveOtherLimit) known.maxHeaderSize = DEFAULT_MAX_HEADER_SIZE;
   module.exports = new Proxy(known, { get: (_, name) => known[name] ?? real()[name] });`;
 
+// env-paths asks for two folders as it loads. We use only the home folder, which Node takes from HOME where that is set.
+const LAZY_OS = `
+  const real = () => require('node:os');
+  export default {
+    homedir: () => (process.platform !== 'win32' && process.env.HOME) || real().homedir(),
+    tmpdir: () => '',
+    release: () => real().release(),
+  };`;
+
+// Of its tables, undici's client reads two.
+const { ERROR, TYPE } = createRequire(import.meta.url)('undici/lib/llhttp/constants.js');
+
 /** The source of each stand-in, by the name that it is required under. */
 export const STAND_INS = {
   'node:assert': LAZY_ASSERT,
   'node:http': LAZY_HTTP,
+  'node:os': LAZY_OS,
+  'node:process': 'export default process;',
+  'node:tty': 'export default { isatty: (fd) => (fd === 1 ? process.stdout : process.stderr).isTTY === true };',
+  // An index of common header names, which takes longer to build than it saves. undici lowercases what it lacks.
+  './tree': 'exports.tree = { lookup: () => null };',
+  '../llhttp/constants.js': `module.exports = ${JSON.stringify({ ERROR, TYPE })};`,
   'node:child_process': leftOut('node:child_process'),
   './client-h2.js': leftOut("undici's HTTP/2 client"),
   '../web/fetch/body.js': leftOut("undici's fetch body"),
@@ -33,9 +52,12 @@ export const STAND_INS = {
 export const standIns = {
   name: 'stand-ins',
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /./ }, ({ path, importer }) => {
+    onResolve({ filter: /./ }, ({ path, importer, kind }) => {
+      // Required, an ES module would give its namespace in place of its default export.
+      if (kind === 'require-call' && /^\s*export default/m.test(STAND_INS[path])) return undefined;
       const isReplaced =
-        Object.hasOwn(STAND_INS, path) && /node_modules[\\/](?:undici|commander|@cfworker)[\\/]/.test(importer);
+        Object.hasOwn(STAND_INS, path) &&
+        /node_modules[\\/](?:undici|commander|chalk|env-paths|@cfworker)[\\/]/.test(importer);
       return isReplaced ? { path, namespace: 'stand-in' } : undefined;
     });
     onLoad({ filter: /./, namespace: 'stand-in' }, ({ path }) => ({ contents: STAND_INS[path] }));

@@ -91,7 +91,7 @@ export async function check(given: string[], options: CheckOptions): Promise<num
   const media: Medium[] = needsSecondMedium ? [printedMedium, 'file'] : [printedMedium];
   const { signal } = interruption();
   setMaxListeners(0, signal);
-  tuneForShortRun(true);
+  tuneForShortRun(entries.flatMap(({ target }) => target?.url ?? []));
   const checker = new Checker(options, media, { signal, capture: files.save });
   const results = await checkAll(entries, checker, options.concurrency, signal);
   stopSpinning();

@@ -4,7 +4,7 @@ import { accessSync, constants, mkdirSync, readFileSync, rmSync, statSync, write
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 import { crc32 } from 'node:zlib';
-import { tuneForShortRun } from './v8-flags.ts';
+import { restoreFlags } from './v8-flags.ts';
 
 /** Set by the build. It keeps two versions apart in the user's cache. */
 declare const BUNDLE_HASH: string;
@@ -55,7 +55,7 @@ function readBytecode(path: string): Buffer | undefined {
 function saveBytecode(script: Script): void {
   const path = writablePath();
   // V8 refuses bytecode that was saved under other flags than it starts with.
-  tuneForShortRun(false);
+  restoreFlags();
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const bytecode = script.createCachedData();
   rmSync(path, { force: true });
@@ -76,8 +76,8 @@ function saveAfterTypicalRun(script: Script): void {
 
 // The file that we can replace comes first, so that a bad one in a read-only installation does not hide it.
 const cachedData = attempt(() => readBytecode(writablePath())) ?? attempt(() => readBytecode(besideBundle));
-const source = `(function (require, module, __filename) {\n${readFileSync(filename, 'utf8')}\n})`;
-const script = new Script(source, { filename, cachedData, lineOffset: -1 });
+// The bundle is ASCII, which needs no decoding.
+const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
 if (!cachedData || script.cachedDataRejected) saveAfterTypicalRun(script);
 const loaded = { exports: {} as typeof import('../bundle.ts') };
 script.runInThisContext()(require, loaded, filename);

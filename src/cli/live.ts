@@ -10,7 +10,6 @@ import type { Examination } from '../diagnose/examination.ts';
 import { callGoal, connectGoal, type Deliver, handshakeGoal, requestGoal } from '../probes/goals.ts';
 import type { Goal } from '../probes/run.ts';
 import { tryParse } from '../records/json.ts';
-import { safeJson } from '../render/escape.ts';
 import { Forecaster } from './forecaster.ts';
 import type { Options } from './options.ts';
 import { Presenter } from './presenter.ts';
@@ -38,7 +37,7 @@ export async function examineLive(
   const presenter = new Presenter(options, output);
   const stop = interruption();
   if (isLongRunning) output.closed.signal.addEventListener('abort', () => stop.abort());
-  else tuneForShortRun(true);
+  else tuneForShortRun([target.url]);
   presenter.announce(target.url.href, target.source, target.remarks, target.secrets);
   spin(isLongRunning ? 'Listening; Ctrl-C ends it' : 'Waiting for the server');
   const onRecord = presenter.sinks.onEntry && new Forecaster((text) => presenter.remark(text)).onRecord;
@@ -56,8 +55,8 @@ async function printResult(json: string, command: string): Promise<void> {
   if (stdout.isTerminal) {
     const { jsonLines, toolResultLines } = await import('../render/result.ts');
     stdout.lines(['', ...(command === 'call' ? toolResultLines(json, stdout.style()) : jsonLines(json)), '']);
-  } else stdout.lines([safeJson(json)]);
-  stdout.flush();
+    stdout.flush();
+  } else stdout.json(json);
 }
 
 /** The result is printed as soon as it comes, before the session is closed. With --json it is part of the report. */

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { UsageError } from '../config/input.ts';
 import { looksLikeAddress } from '../config/target.ts';
-import { safeJson, visible } from '../render/escape.ts';
+import { visible } from '../render/escape.ts';
 import { buildProgram, COMMAND_NAMES } from './program.ts';
 import { EXIT, stderr, stdout, stopSpinning } from './terminal.ts';
 import { redactorFor, usageMessageOf } from './typed-secrets.ts';
@@ -13,7 +13,7 @@ function complain(code: number, text: string): number {
   stopSpinning();
   stderr.lines(`sse-doctor: ${message}`.split('\n').map(visible));
   if (typed.includes('--json'))
-    stdout.lines([safeJson(JSON.stringify({ schemaVersion: 1, ok: false, error: message, findings: [] }))]);
+    stdout.json(JSON.stringify({ schemaVersion: 1, ok: false, error: message, findings: [] }));
   return code;
 }
 

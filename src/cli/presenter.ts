@@ -4,7 +4,7 @@ import type { Examination, ExaminationOptions } from '../diagnose/examination.ts
 import type { Finding } from '../diagnose/finding.ts';
 import type { Report } from '../diagnose/report.ts';
 import { Redactor } from '../records/redactor.ts';
-import { safeJson, visible } from '../render/escape.ts';
+import { visible } from '../render/escape.ts';
 import { type Style, wrap } from '../render/style.ts';
 import { findingLines, reportLines } from '../render/text.ts';
 import { entryLines } from '../render/transcript.ts';
@@ -12,7 +12,7 @@ import { type OutputFile, openOutputs } from './files.ts';
 import { type Options, policyOf } from './options.ts';
 import { EXIT, type Output, stderr, stdout, stopSpinning } from './terminal.ts';
 
-export const printJson = (document: unknown): void => stdout.lines([safeJson(JSON.stringify(document, null, 2))]);
+export const printJson = (document: unknown): void => stdout.json(JSON.stringify(document, null, 2));
 
 /** Closes the files. Returns `code`, unless one of them could not be written. */
 export function closeFiles(files: (OutputFile | undefined)[], code: number): number {
@@ -114,6 +114,6 @@ function printJsonReport(report: Report, result?: string): void {
     printJson(report);
     return;
   }
-  const withoutLastBrace = safeJson(JSON.stringify(report, null, 2)).slice(0, -2);
-  stdout.lines([`${withoutLastBrace},`, `  "result": ${safeJson(result)}`, '}']);
+  const withoutLastBrace = JSON.stringify(report, null, 2).slice(0, -2);
+  stdout.json(`${withoutLastBrace},\n  "result": `, result, '\n}');
 }

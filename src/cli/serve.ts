@@ -18,7 +18,7 @@ function logRequest({ method, url = '' }: IncomingMessage, response: ServerRespo
       response.headersSent && response.statusCode,
       !response.writableFinished && 'closed before its end',
     ];
-    if (!stderr.stream.writableNeedDrain) stderr.lines([`${request}  ${outcome.filter(Boolean).join(', ')}`]);
+    if (!stderr.isBehind) stderr.lines([`${request}  ${outcome.filter(Boolean).join(', ')}`]);
   });
 }
 

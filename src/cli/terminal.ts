@@ -1,6 +1,7 @@
 import { Chalk, supportsColor, supportsColorStderr } from 'chalk';
 import type { Ora } from 'ora';
 import { reasonOf } from '../config/input.ts';
+import { safeJsonPieces } from '../render/escape.ts';
 import type { Style } from '../render/style.ts';
 
 const FLUSH_AFTER_MS = 20;
@@ -14,6 +15,7 @@ export class Output {
   /** Why the output could not be written, where that is not just a reader that has had enough. */
   failure?: string;
   #buffer = '';
+  readonly #unsent: Iterator<string | Buffer>[] = [];
   #timer?: NodeJS.Timeout;
   #stream?: NodeJS.WriteStream;
 
@@ -25,6 +27,11 @@ export class Output {
       this.closed.abort();
     });
     return this.#stream;
+  }
+
+  /** Whether the reader has yet to take something that was written. */
+  get isBehind(): boolean {
+    return this.stream.writableLength > 0;
   }
 
   /** ora loops for ever on a terminal that reports no columns. */
@@ -43,10 +50,16 @@ export class Output {
   }
 
   lines(lines: string[]): void {
-    if (lines.length === 0) return;
-    // Apart, since joining them would copy a large result once more.
-    this.write(lines.join('\n'));
+    if (lines.length > 0) this.write(`${lines.join('\n')}\n`);
+  }
+
+  /** JSON text, and a line end. It goes out in pieces, so that the reader need not wait until all is encoded. */
+  json(...parts: string[]): void {
+    for (const output of [stdout, stderr]) output.flush();
+    spinner?.clear();
+    this.#unsent.push(...parts.map((part) => safeJsonPieces(part)));
     this.write('\n');
+    this.flush();
   }
 
   write(text: string): void {
@@ -60,19 +73,30 @@ export class Output {
     if (!this.#buffer) return;
     clearTimeout(this.#timer);
     spinner?.clear();
-    if (!this.closed.signal.aborted) this.stream.write(this.#buffer);
+    this.#unsent.push([this.#buffer].values());
     this.#buffer = '';
     this.#timer = undefined;
+    this.#send();
   }
 
   /** Resolves once all is handed to the system, so that exiting cuts nothing short. */
   async drain(): Promise<void> {
     this.flush();
     const stream = this.#stream;
-    if (stream?.writableLength && !this.closed.signal.aborted)
+    while (stream?.writableLength && !this.closed.signal.aborted)
       await new Promise((resolve) => stream.write('', resolve));
     if (stream?.errored) await new Promise(setImmediate);
   }
+
+  /** Writes until the reader falls behind, and goes on when that write is done. */
+  readonly #send = (error?: Error | null): void => {
+    if (error || this.closed.signal.aborted) this.#unsent.length = 0;
+    while (this.#unsent[0] && !this.isBehind) {
+      const { done, value } = this.#unsent[0].next();
+      if (done) this.#unsent.shift();
+      else this.stream.write(value, this.#send);
+    }
+  };
 }
 
 export const stdout = new Output('stdout');

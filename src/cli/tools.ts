@@ -2,7 +2,6 @@
 
 import type { Report } from '../diagnose/report.ts';
 import { listingGoal } from '../probes/listing.ts';
-import { safeJson } from '../render/escape.ts';
 import { indented } from '../render/json.ts';
 import { detailLines, listingLines } from '../render/tools.ts';
 import { examineLive } from './live.ts';
@@ -41,7 +40,7 @@ export async function tools(name: string | undefined, options: Options): Promise
   const isJson = options.json || !stdout.isTerminal;
   const texts = listed?.map((json) => redactor.withoutKnown(json, isJson ? 'file' : 'screen'));
   const style = stdout.style(options.verbose);
-  if (isJson) stdout.lines(documentLines(examination.report(policyOf(options)), texts).map(safeJson));
+  if (isJson) stdout.json(documentLines(examination.report(policyOf(options)), texts).join('\n'));
   else if (wanted === undefined) stdout.lines(listingLines(texts ?? [], style));
   else {
     const flags = targetFlags(options, redactor.text(target.url.href, 'screen'));

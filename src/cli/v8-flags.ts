@@ -3,13 +3,23 @@ const FLAGS = [
   // V8 recompiles undici's HTTP parser in the background, and a short run would wait for that as it exits.
   ['--no-wasm-dynamic-tiering', '--wasm-dynamic-tiering'],
   ['--no-wasm-tier-up', '--wasm-tier-up'],
-  // It compiles a regular expression to machine code at its second use, and most of ours have only a few.
+  // It compiles a regular expression to machine code at its second use, and most of ours have too few to repay any tuning.
   ['--regexp-tier-up-ticks=200', '--regexp-tier-up-ticks=1'],
+  ['--no-regexp-peephole-optimization', '--regexp-peephole-optimization'],
 ] as const;
 
-export function tuneForShortRun(isShort: boolean): void {
+function setFlags(isShort: boolean): void {
   // These flags are V8's own, and a later version may not know them.
   if (Number.parseInt(process.versions.v8, 10) > 14) return;
   const { setFlagsFromString } = process.getBuiltinModule('node:v8');
   setFlagsFromString(FLAGS.map(([short, usual]) => (isShort ? short : usual)).join(' '));
 }
+
+/** Node's own bytecode is refused under other flags too, so what these URLs need of Node is loaded first. */
+export function tuneForShortRun(urls: URL[]): void {
+  if (urls.some(({ protocol }) => protocol === 'https:')) process.getBuiltinModule('node:tls');
+  if (urls.some(({ hostname }) => /[a-z]$/.test(hostname))) process.getBuiltinModule('node:dns');
+  setFlags(true);
+}
+
+export const restoreFlags = (): void => setFlags(false);

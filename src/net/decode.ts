@@ -1,4 +1,3 @@
-import { StringDecoder } from 'node:string_decoder';
 import type { Header } from '../records/records.ts';
 import { type Decompressor, decompressorFor } from './codings.ts';
 import { UnreadableEncoding } from './errors.ts';
@@ -14,7 +13,7 @@ export interface TextSink {
 
 /** Turns the bytes of a body into text as they arrive. */
 export class BodyDecoder {
-  readonly #utf8 = new StringDecoder('utf8');
+  readonly #utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
   readonly #decompressor?: Decompressor;
   #error?: Error;
   #isDestroyed = false;
@@ -26,7 +25,7 @@ export class BodyDecoder {
     this.#decompressor = decompressorFor(headers);
     this.#decompressor?.input.on('drain', () => sink.drain());
     this.#decompressor?.output
-      .on('data', (bytes: Buffer) => this.#emit(this.#utf8.write(bytes)))
+      .on('data', (bytes: Buffer) => this.#emit(this.#utf8.decode(bytes, { stream: true })))
       .on('end', () => this.#finish())
       .on('error', (error) => this.#fail(error));
   }
@@ -35,7 +34,7 @@ export class BodyDecoder {
   write(bytes: Buffer): boolean {
     const input = this.#decompressor?.input;
     if (input) return input.destroyed || bytes.length === 0 || input.write(bytes);
-    this.#emit(this.#utf8.write(bytes));
+    this.#emit(this.#utf8.decode(bytes, { stream: true }));
     return true;
   }
 
@@ -55,7 +54,7 @@ export class BodyDecoder {
   }
 
   #finish(): void {
-    this.#emit(this.#utf8.end());
+    this.#emit(this.#utf8.decode());
     this.sink.end(this.#error);
   }
 

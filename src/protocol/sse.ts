@@ -78,9 +78,9 @@ export class SseReader {
       const end = Math.min(lineFeed, carriageReturn);
       if (end === text.length) break;
       const next = text.startsWith('\r\n', end) ? end + 2 : end + 1;
-      const line = this.#line + text.slice(from, end);
+      const whole = this.#line + text.slice(from, next);
       this.#line = '';
-      this.#takeLine(line, text.slice(end, next));
+      this.#takeLine(whole, next - end);
       from = next;
     }
     this.#line += text.slice(from);
@@ -93,16 +93,18 @@ export class SseReader {
     return 1;
   }
 
-  #takeLine(line: string, ending: string): void {
+  /** The line is cut from `whole`, and not the other way round, since joining would copy a long line once more. */
+  #takeLine(whole: string, endingLength: number): void {
+    const line = whole.slice(0, -endingLength);
     if (!this.#raw && (line === '' || line[0] === ':')) {
-      this.listener.filler(line + ending);
+      this.listener.filler(whole);
       return;
     }
-    const fed = `${line}\n`;
-    this.#parser.feed(fed);
-    this.#raw += ending === '\n' ? fed : line + ending;
+    // After a lone CR, the parser would wait to see whether an LF follows.
+    this.#parser.feed(whole.endsWith('\n') ? whole : `${whole}\n`);
+    this.#raw += whole;
     // The parser forgets the id of a block that has no data, but a resuming client must not.
-    if (fed.startsWith('id')) this.#id = ID_LINE.exec(line)?.[1]?.replace(/^: ?/, '') ?? this.#id;
+    if (line.startsWith('id')) this.#id = ID_LINE.exec(line)?.[1]?.replace(/^: ?/, '') ?? this.#id;
     this.#lines = line === '' ? 0 : this.#lines + 1;
     if (line !== '') return;
     this.lastEventId = this.#id;

@@ -10,6 +10,18 @@ export const headerValue = (headers: Header[] | undefined, name: string): string
 export const headerValues = (headers: Header[] | undefined, name: string): string[] =>
   headers?.filter(named(name)).map(([, value]) => value) ?? [];
 
+const namesByHeaders = new WeakMap<Header[], Set<string>>();
+
+/** In lower case. */
+export function namesIn(headers: Header[]): Set<string> {
+  let names = namesByHeaders.get(headers);
+  if (!names) {
+    names = new Set(headers.map(([name]) => name.toLowerCase()));
+    namesByHeaders.set(headers, names);
+  }
+  return names;
+}
+
 /** Pairs up Node's and undici's flat lists of names and values. */
 export function pairUp(flat: readonly (string | Buffer)[]): Header[] {
   const headers: Header[] = [];

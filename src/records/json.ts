@@ -32,14 +32,14 @@ const opens = (code: number): boolean => code === 123 || code === 91;
 const closes = (code: number): boolean => code === 125 || code === 93;
 const isPunctuation = (code: number): boolean => code === COMMA || code === COLON || opens(code) || closes(code);
 
-const UNESCAPED_QUOTE = /[^\\](?:\\\\)*"/g;
+const UNESCAPED_QUOTE = /"(?<=[^\\](?:\\\\)*")/g;
 
 function closingQuote(text: string, opening: number): number {
   const first = text.indexOf('"', opening + 1);
   if (first < 0) return text.length;
   if (text.charCodeAt(first - 1) !== BACKSLASH) return first;
   // A text with one escaped quote often has thousands, and the pattern passes them faster than a loop does.
-  UNESCAPED_QUOTE.lastIndex = opening;
+  UNESCAPED_QUOTE.lastIndex = first;
   return UNESCAPED_QUOTE.test(text) ? UNESCAPED_QUOTE.lastIndex - 1 : text.length;
 }
 

@@ -35,7 +35,10 @@ export function timedStepOf(x: Exchange): TimedStep | undefined {
 }
 
 const FLOAT_ID = /"id"\s*:\s*\d+\.0/;
-const hasFloatId = ({ text }: Frame): boolean => FLOAT_ID.test(text) && /^\d+\.0+$/.test(rawAt(text, ['id']) ?? '');
+/** A server's habit shows in its short replies too, so long ones need not be searched. */
+const MAX_SEARCHED_LENGTH = 65_536;
+const hasFloatId = ({ text }: Frame): boolean =>
+  text.length <= MAX_SEARCHED_LENGTH && FLOAT_ID.test(text) && /^\d+\.0+$/.test(rawAt(text, ['id']) ?? '');
 
 /** A step's list, or the trial that got it through, and not one that a probe has asked for. */
 const isListing = (x: Exchange): boolean => x.intent.kind !== 'probe' && x.parent?.intent.kind !== 'probe';

@@ -30,7 +30,22 @@ test('the stand-in for node:http answers as Node does', () => {
   expect([http.maxHeaderSize, http.STATUS_CODES[404]]).toEqual([maxHeaderSize, 'Not Found']);
 });
 
-// One other character would double the size of the whole source in memory, and slow every start.
+test.for([{}, { HOME: '' }, { HOME: '/elsewhere' }])(
+  'the stand-in for node:os finds the home that Node does: %o',
+  async (env, { lab }) => {
+    lab.write(
+      'home.mjs',
+      `import { createRequire } from 'node:module';
+    const require = createRequire(import.meta.url);
+    ${STAND_INS['node:os'].replace('export default', 'const standIn =')}
+    console.log(standIn.homedir() === require('node:os').homedir());`,
+    );
+    const run = lab.spawn(process.execPath, ['home.mjs'], { env: { HOME: undefined, ...env } });
+    expect((await run).all).toBe('true\n');
+  },
+);
+
+// launch.ts reads it as Latin-1.
 test('the bundle is ASCII', () => {
   expect(/.{0,30}[^\0-\x7f]/.exec(readFileSync(join(ROOT, 'dist', 'main.cjs'), 'utf8'))?.[0]).toBeUndefined();
 });

@@ -96,6 +96,35 @@ describe.concurrent('a call', () => {
     expect((await lab.run(echo(server.url, '--json'), { env })).stdout).toContain(`"result": ${result}`);
   });
 
+  describe('with a large result', () => {
+    const content = Array.from({ length: 400 }, (_, i) => ({
+      type: 'text',
+      text: `${i} ${['é', '😀', '—', 'a'][i % 97]}`.repeat(2000),
+    }));
+
+    /** Nothing is read until the session is closed. */
+    async function unread(lab) {
+      const server = await lab.serve(http(changingResult('tools/call', () => ({ content }))));
+      const run = lab.run(echo(server.url));
+      run.child.stdout.pause();
+      await until(() => run.output.stderr.includes('DELETE') && server.sessions.size === 0);
+      return { run, stdout: run.child.stdout };
+    }
+
+    test('does not hold the session for a slow reader, who still gets it whole', async ({ lab }) => {
+      const { run, stdout } = await unread(lab);
+      stdout.resume();
+      const { code, stdout: text } = await run;
+      expect([code, text === `${JSON.stringify({ content })}\n`]).toEqual([0, true]);
+    });
+
+    test('ends when the reader leaves half way', async ({ lab }) => {
+      const { run, stdout } = await unread(lab);
+      stdout.destroy();
+      expect((await run).code).toBe(0);
+    });
+  });
+
   test('is withheld for an unknown tool or bad arguments, unless forced', async ({ lab }) => {
     const server = await lab.serve(http());
     const unknown = await lab.report(['call', 'Eccho', '--url', server.url]);

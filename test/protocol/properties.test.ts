@@ -5,7 +5,7 @@ import { mayContact } from '../../src/protocol/oauth.ts';
 import { SseReader } from '../../src/protocol/sse.ts';
 import { memberSpans, nestsDeeperThan } from '../../src/records/json.ts';
 import { isTokenLike } from '../../src/records/sensitive.ts';
-import { visible } from '../../src/render/escape.ts';
+import { safeJson, safeJsonPieces, visible } from '../../src/render/escape.ts';
 import { cutInto, cuts, holds } from '../support/properties.ts';
 
 const streams = fc.string({
@@ -58,6 +58,31 @@ describe('the JSON scanner', () => {
 
 test('escaped text holds no control character and no lone surrogate', () => {
   holds(fc.property(fc.uint16Array(), (units) => !/\p{Cc}|\p{Cs}/u.test(visible(String.fromCharCode(...units)))));
+});
+
+test('exactly the characters that act on a terminal, or that XML forbids, are escaped', () => {
+  const all = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code));
+  expect(all.filter((character) => visible(character) !== character)).toEqual(
+    all.filter((character) => /[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufeff\ufffe\uffff]/u.test(character)),
+  );
+});
+
+test('JSON that is written in pieces is the same, wherever they end', () => {
+  const changed = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code)).filter(
+    (character) => safeJson(character) !== character,
+  );
+  const part = fc.oneof(
+    fc.constantFrom(...changed),
+    fc.constantFrom('#', '##[', '##vso[', 'vso', '😀', 'é', '日本', 'a'),
+  );
+  const written = (json, length) => Array.from(safeJsonPieces(json, length), (piece) => Buffer.from(piece));
+  for (const character of changed) expect(String(written(character, 1))).toBe(safeJson(character));
+  holds(
+    fc.property(fc.array(part, { size: 'medium' }), fc.integer({ min: 1, max: 12 }), (parts, length) => {
+      const json = JSON.stringify(parts.join(''));
+      expect(String(Buffer.concat(written(json, length)))).toBe(safeJson(json));
+    }),
+  );
 });
 
 test.for([

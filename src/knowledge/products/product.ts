@@ -1,4 +1,4 @@
-import { headerValues } from '../../records/headers.ts';
+import { headerValues, namesIn } from '../../records/headers.ts';
 import type { FaultId } from '../../rules/index.ts';
 import { statusOf } from '../../trace/facts.ts';
 import type { Exchange, Meaning } from '../../trace/model.ts';
@@ -43,8 +43,13 @@ export interface Product {
 
 export const isInFront = ({ layer }: Product): boolean => layer === 'edge' || layer === 'proxy';
 
-export const hasHeader = (x: Exchange, name: string, value = /./): boolean =>
-  headerValues(x.response?.headers, name).some((each) => value.test(each));
+const ANY_VALUE = /./;
+
+export function hasHeader({ response }: Exchange, name: string, value = ANY_VALUE): boolean {
+  // Every product asks this of every response, and most often about a header that is not there.
+  if (!response || !namesIn(response.headers).has(name)) return false;
+  return headerValues(response.headers, name).some((each) => value.test(each));
+}
 
 /** Whether the response has one of these statuses, and a body that matches. */
 export const isPage = (x: Exchange, statuses: number | number[], body: RegExp): boolean =>
