@@ -173,7 +173,7 @@ export class Session {
       unless?.(x) ||
       (x.sent?.kind === 'request' ? x.cancelled || isListening(x) : x.response);
     if (!(await this.#await(x, isOver, timeout))) this.agent.giveUp(x, timeout);
-    else if (x.response && !x.end && !isListening(x)) await this.#letEnd(x);
+    else if ((x.response || x.reply) && !x.end && !isListening(x)) await this.#letEnd(x);
     return x;
   }
 

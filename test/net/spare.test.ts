@@ -23,10 +23,15 @@ async function front(lab, behaviour, admit) {
 describe.concurrent('the connection that is opened ahead of need', () => {
   test('is there before the first answer, and is the one that the POSTs use', async ({ lab }) => {
     const joins = [];
-    const url = await front(lab, sse(), (_, join) => {
-      if (joins.push(join) === 2) for (const each of joins) each();
+    const sockets = [];
+    const url = await front(lab, sse(), (near, join) => {
+      sockets.push(near);
+      joins.push(join);
+      // A reply may overtake its POST's response, and the next POST then opens a third connection.
+      if (sockets.length >= 2) for (const each of joins.splice(0)) each();
     });
-    expect([(await callEcho(lab, url)).code, joins.length]).toEqual([0, 2]);
+    expect((await callEcho(lab, url)).code).toBe(0);
+    expect(sockets[1].bytesRead).toBeGreaterThan(0);
   });
 
   test('does not block a server that takes one connection at a time', async ({ lab }) => {
