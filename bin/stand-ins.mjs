@@ -30,9 +30,6 @@ const LAZY_OS = `
     release: () => real().release(),
   };`;
 
-// Of its tables, undici's client reads two.
-const { ERROR, TYPE } = createRequire(import.meta.url)('undici/lib/llhttp/constants.js');
-
 /** The source of each stand-in, by the name that it is required under. */
 export const STAND_INS = {
   'node:assert': LAZY_ASSERT,
@@ -42,7 +39,11 @@ export const STAND_INS = {
   'node:tty': 'export default { isatty: (fd) => (fd === 1 ? process.stdout : process.stderr).isTTY === true };',
   // An index of common header names, which takes longer to build than it saves. undici lowercases what it lacks.
   './tree': 'exports.tree = { lookup: () => null };',
-  '../llhttp/constants.js': `module.exports = ${JSON.stringify({ ERROR, TYPE })};`,
+  // Of these tables, undici's client reads two. A getter, since this file is loaded before undici may be installed.
+  get '../llhttp/constants.js'() {
+    const { ERROR, TYPE } = createRequire(import.meta.url)('undici/lib/llhttp/constants.js');
+    return `module.exports = ${JSON.stringify({ ERROR, TYPE })};`;
+  },
   'node:child_process': leftOut('node:child_process'),
   './client-h2.js': leftOut("undici's HTTP/2 client"),
   '../web/fetch/body.js': leftOut("undici's fetch body"),
