@@ -91,7 +91,7 @@ const KEYS: Record<keyof Options, object> = {
   failOn: { enum: ['error', 'warning'] },
 };
 
-const asText = (time: unknown): unknown => (typeof time === 'number' ? `${time}ms` : time);
+const withUnit = (time: unknown): unknown => (typeof time === 'number' ? `${time}ms` : time);
 
 /** The options that are plain data, as an entry of `sse-doctor.json` has them. */
 export function entryOf(options: Options): JsonObject {
@@ -99,10 +99,10 @@ export function entryOf(options: Options): JsonObject {
   const { headers, signal, timeout, callTimeout, budgets, ...rest } = options;
   if (signal !== undefined && !(signal instanceof AbortSignal)) throw new UsageError('signal must be an AbortSignal.');
   const limits = isObject(budgets)
-    ? { ...budgets, handshake: asText(budgets.handshake), call: asText(budgets.call) }
+    ? { ...budgets, handshake: withUnit(budgets.handshake), call: withUnit(budgets.call) }
     : budgets;
   const entry = JSON.parse(
-    JSON.stringify({ ...rest, timeout: asText(timeout), callTimeout: asText(callTimeout), budgets: limits }),
+    JSON.stringify({ ...rest, timeout: withUnit(timeout), callTimeout: withUnit(callTimeout), budgets: limits }),
   );
   validateAgainst(onlyKeys({ options: onlyKeys(KEYS) }), { options: entry }, 'diagnose()');
   if (options.resolve?.some((each) => !parseResolve(each)))

@@ -1,7 +1,9 @@
 // What a sign-in registers and asks for: our own choices, or those of the client that it imitates.
+
 import { CLIENT_INFO } from '../client/identity.ts';
 import { PUBLIC_CLIENT, type SignInProfile } from '../knowledge/sign-in-profile.ts';
 import { challengeParameter } from '../protocol/challenge.ts';
+import { withoutQuery } from '../protocol/endpoint.ts';
 import { scopesIn } from '../protocol/oauth.ts';
 import { type JsonObject, textsIn } from '../records/json.ts';
 import type { Discovery } from '../trace/discovery.ts';
@@ -51,6 +53,6 @@ export function scopeOf(manner: Manner, after: Exchange, found: Discovery, more:
 }
 
 export function resourceOf({ resource: form }: Manner, named: string, server: URL): string {
-  if (form === 'url') return server.origin + server.pathname;
+  if (form === 'url') return withoutQuery(server);
   return form === 'parsed' ? new URL(named).href : named;
 }

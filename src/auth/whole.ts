@@ -1,6 +1,6 @@
 // A request of the sign-in, whose answer is short and is read whole. It follows no redirect and adds no credentials.
 import type { Agent } from '../client/agent.ts';
-import { CLIENT_INFO } from '../client/identity.ts';
+import { USER_AGENT } from '../client/identity.ts';
 import type { Outgoing, Tap } from '../net/http.ts';
 import { withHeaders } from '../records/headers.ts';
 import { responseHeader, statusOf } from '../trace/facts.ts';
@@ -29,7 +29,7 @@ export async function sendWhole(
     },
     end() {},
   };
-  const usual = withHeaders([['User-Agent', `${CLIENT_INFO.name}/${CLIENT_INFO.version}`]], request.headers);
+  const usual = withHeaders([USER_AGENT], request.headers);
   const headers = withHeaders(usual, [['Accept-Encoding', 'identity']]);
   const { n } = agent.http.send({ ...request, headers, intent: { kind: 'probe', purpose: 'sign-in' } }, tap);
   const x = agent.trace.exchanges.get(n) as Exchange;

@@ -6,12 +6,13 @@ import { UsageError } from '../config/input.ts';
 import type { Case } from '../diagnose/cases.ts';
 import type { Examination } from '../diagnose/examination.ts';
 import { findingOf } from '../diagnose/finding.ts';
+import type { Policy } from '../diagnose/report.ts';
 import { addressOf } from '../net/address.ts';
 import { isLoopback } from '../protocol/endpoint.ts';
 import { McpProxy } from '../proxy/proxy.ts';
 import { noteOverdue } from '../proxy/watchdog.ts';
 import { listen } from './listen.ts';
-import type { Options } from './options.ts';
+import { type Options, policyOf } from './options.ts';
 import { Presenter } from './presenter.ts';
 import { resolveTarget } from './target.ts';
 import { interruption, stderr, stdout } from './terminal.ts';
@@ -29,8 +30,8 @@ const TICK_MS = 100;
 /** A finding that later traffic could clear waits this long, such as a refusal before the client tries another transport. */
 const WAIT_FOR_CLEARING_MS = 1500;
 
-function findingPrinter(examination: Examination, presenter: Presenter, ignore: string[] = []): () => void {
-  const { diagnosis, clock, trace } = examination;
+function findingPrinter(examination: Examination, presenter: Presenter, { ignore, stack: named }: Policy): () => void {
+  const { diagnosis, clock, trace, products, redactor } = examination;
   const shown = new WeakSet<Case>();
   return () => {
     for (const found of diagnosis.cases()) {
@@ -39,7 +40,8 @@ function findingPrinter(examination: Examination, presenter: Presenter, ignore: 
       const isSigningIn = found.rule.id === 'auth/required' && trace.signIns.discovery?.server !== undefined;
       if (shown.has(found) || ignore.includes(found.rule.id) || !isDue || isSigningIn) continue;
       shown.add(found);
-      presenter.showFinding(findingOf(found, examination, 'screen'));
+      const stack = products.stackWith(named);
+      presenter.showFinding(findingOf(stack.placed(found), { trace, stack, redactor }, 'screen'));
     }
   };
 }
@@ -80,7 +82,7 @@ export async function proxy(url: string | undefined, options: Flags): Promise<nu
   ]);
   stderr.flush();
 
-  const printFindings = findingPrinter(examination, presenter, options.ignore);
+  const printFindings = findingPrinter(examination, presenter, policyOf(options));
   const ticker = setInterval(() => {
     noteOverdue(agent, options.callTimeout ?? DEFAULT_CALL_TIMEOUT);
     printFindings();

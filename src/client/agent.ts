@@ -8,7 +8,7 @@ import { idsIn } from '../records/sensitive.ts';
 import { isDirect, isSuccess, latencyOf, redirectTarget, responseHeader, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 import type { Trace } from '../trace/trace.ts';
-import { CLIENT_INFO } from './identity.ts';
+import { USER_AGENT } from './identity.ts';
 
 export class Interrupted extends Error {}
 
@@ -52,7 +52,7 @@ const DISTANT = { latencyMs: 20, lostPacketMs: 1200 };
 /** How far one packet may fall behind the one before it, as a share of a round trip. */
 const TRAILING = { share: 0.35, maxMs: 150 };
 const USUAL_HEADERS: Header[] = [
-  ['User-Agent', `${CLIENT_INFO.name}/${CLIENT_INFO.version}`],
+  USER_AGENT,
   // As real clients do, and curl does not.
   ['Accept-Encoding', 'gzip, deflate'],
 ];

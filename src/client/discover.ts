@@ -1,3 +1,4 @@
+import { withoutQuery } from '../protocol/endpoint.ts';
 import {
   isSameIssuer,
   mayContact,
@@ -83,7 +84,7 @@ async function askAsBrowser(agent: Agent, after: Exchange): Promise<void> {
   const guardsMetadata = after.followUps.some((x) => isProbe(x, 'resource-metadata') && statusOf(x) === 401);
   if (!isBare || !guardsMetadata || after.followUps.some((x) => isProbe(x, 'sign-in'))) return;
   const intent = { kind: 'probe', purpose: 'sign-in', of: after.n } as const;
-  const url = new URL(agent.options.url.origin + agent.options.url.pathname);
+  const url = new URL(withoutQuery(agent.options.url));
   await agent.drain(agent.start({ method: 'GET', url, headers: [['Accept', 'text/html']], intent, anonymous: true }));
 }
 

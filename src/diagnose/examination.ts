@@ -101,8 +101,7 @@ export class Examination {
     return buildReport(
       {
         trace,
-        products,
-        named: policy.stack,
+        stack: products.stackWith(policy.stack),
         cases: this.diagnosis.cases(),
         bugs: [...this.diagnosis.bugs.values()],
         exchanges,

@@ -7,8 +7,8 @@ import type { Evidence, Party, Severity } from '../rules/rule.ts';
 import type { Trace } from '../trace/trace.ts';
 import type { Case } from './cases.ts';
 import { curlFor } from './curl.ts';
-import type { SeenProducts } from './products.ts';
 import { severityOf } from './severity.ts';
+import type { Stack } from './stack.ts';
 import { clientsBrokenBy, clientsLosingToolsTo } from './verdicts.ts';
 
 export interface Finding {
@@ -39,15 +39,12 @@ export interface Finding {
 /** What a finding is written from, besides its case. */
 export interface Setting {
   trace: Trace;
-  products: SeenProducts;
-  /** The products that the user has named. */
-  named?: string[];
+  stack: Stack;
   redactor: Redactor;
 }
 
-export function findingOf(found: Case, { trace, products, named, redactor }: Setting, medium: Medium): Finding {
+export function findingOf(found: Case, { trace, stack, redactor }: Setting, medium: Medium): Finding {
   const { rule, hit, at, count, symptoms } = found;
-  const stack = products.stackWith(named);
   const finding = {
     rule: rule.id,
     severity: severityOf(found, trace),

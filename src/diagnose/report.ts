@@ -104,9 +104,8 @@ function verdictOf({ trace, bugs }: Material, cases: Case[], failing: Case[], cl
 }
 
 export function buildReport(material: Material, policy: Policy, medium: Medium): Report {
-  const stack = material.products.stackWith(policy.stack);
+  const { trace, stack, bugs, exchanges, transcript, redactor } = material;
   const all = material.cases.map((each) => stack.placed(each));
-  const { trace, bugs, exchanges, transcript, redactor } = material;
   const { finish } = trace;
   const clients = verdictsFor(all, trace);
   const isIgnored = ({ rule }: Case): boolean => policy.ignore.includes(rule.id);

@@ -4,6 +4,7 @@ import { PRODUCTS } from '../knowledge/products/index.ts';
 import { type Fix, isInFront, LAYERS, type Product } from '../knowledge/products/product.ts';
 import type { FaultId } from '../rules/index.ts';
 import type { Meaning } from '../trace/model.ts';
+import { proxyThatAnswered } from '../trace/refusals.ts';
 import type { Case } from './cases.ts';
 
 /** Where a product has no fix for a fault, these are the faults whose fix serves as well. A variant otherwise takes its rule's. */
@@ -81,8 +82,7 @@ export class Stack {
     const { rule, hit, at } = found;
     if ((hit.blames ?? rule.blames) !== 'server' || hit.isOnTheWay === false) return found;
     const onTheWay = { ...found, hit: { ...hit, blames: 'network' as const } };
-    const author = at?.author;
-    if (author?.isInFront && !author.lookalike && REFUSALS.includes(author.means)) return onTheWay;
+    if (at?.author && proxyThatAnswered(at) && REFUSALS.includes(at.author.means)) return onTheWay;
     const isOpen = !hit.blames && formsOf(found).some((form) => ON_EITHER_SIDE.includes(form));
     const suspects = isOpen ? this.hops.filter((hop) => fixFor(hop, found)) : [];
     return suspects.length > 0 && suspects.every(isInFront) ? onTheWay : found;
@@ -107,13 +107,16 @@ export class Stack {
     // An answer that only looks like a proxy's gives way to the proxies that the user has named.
     if (at?.author && !this.named.some(isInFront)) known.push(at.author.name);
     const fillIn = (text: string): string => text.replace(/<(\w+)>/g, (blank, name) => hit.blanks?.[name] || blank);
-    const candidates = PRODUCTS.filter((product) => fixFor(product, found) && !isCleared(product, found));
-    const present = candidates.filter(({ name }) => known.includes(name));
-    const isUsualSuspect = (product: Product): boolean =>
-      fixFor(product, found)?.isTypical === true && !present.some((other) => isInFront(other) === isInFront(product));
+    const candidates = PRODUCTS.flatMap((product) => {
+      const fix = isCleared(product, found) ? undefined : fixFor(product, found);
+      return fix ? { product, fix } : [];
+    });
+    const present = candidates.map(({ product }) => product).filter(({ name }) => known.includes(name));
+    const isAloneOnItsSide = (product: Product): boolean =>
+      !present.some((other) => isInFront(other) === isInFront(product));
     return candidates
-      .filter((product) => present.includes(product) || isUsualSuspect(product))
-      .map((product) => fillIn(fixFor(product, found)?.text ?? ''));
+      .filter(({ product, fix }) => present.includes(product) || (fix.isTypical && isAloneOnItsSide(product)))
+      .map(({ fix }) => fillIn(fix.text));
   }
 }
 

@@ -19,6 +19,7 @@ import {
 import { describeDial, describeSocket } from '../trace/describe-network.ts';
 import { isOpening, isProbe, isSuccess, responseHeader, revisionOf, wasDropped } from '../trace/facts.ts';
 import type { Exchange, Frame, TraceListener } from '../trace/model.ts';
+import { hasNoRoute } from '../trace/refusals.ts';
 import type { Trace } from '../trace/trace.ts';
 import type { OtherClients } from './other-clients.ts';
 
@@ -208,7 +209,7 @@ export class Transcript implements TraceListener {
         body: x.excerpt,
         failed: !isExpected && x.response.status >= 400,
       });
-    } else if (x.author?.means === 'no-route') {
+    } else if (hasNoRoute(x)) {
       this.#add(x, 'received', describeOutcome(x), { failed: true });
     } else if (x.end?.error || (wasDropped(x) && x.format === 'stream' && !x.reply)) {
       this.#unfold();

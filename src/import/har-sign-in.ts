@@ -1,10 +1,12 @@
 // Picks the requests of an MCP server's sign-in from a HAR file, and reads each into a step.
+
 import { authorizationStep, callbackStep, formIn, registrationStep, tokenStep } from '../auth/steps.ts';
+import { withoutQuery } from '../protocol/endpoint.ts';
 import { objectOr, textsIn, tryParse } from '../records/json.ts';
 import type { SignInStep } from '../records/sign-in.ts';
 import type { Entry } from './har-entries.ts';
 
-const placeOf = (url: URL | null): string => (url ? url.origin + url.pathname : '');
+const placeOf = (url: URL | null): string => (url ? withoutQuery(url) : '');
 
 /** A page has other sign-ins too. Those for MCP begin with discovery, or name the server as their resource. */
 function endpointsIn(entries: Entry[], server: URL): Set<string> {

@@ -1,10 +1,10 @@
 // How a server's tools differ from a saved listing of them.
 
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, valueAt } from '../records/json.ts';
+import { isObject } from '../records/json.ts';
 import { clip } from '../records/text.ts';
 import { type Side, schemaChanges } from './schema-changes.ts';
-import type { Tool } from './tools.ts';
+import { requiresTask, type Tool } from './tools.ts';
 
 export interface Change {
   /** It starts with the tool's name. */
@@ -30,12 +30,13 @@ function outputChanges({ outputSchema: before }: Tool, { outputSchema: after }: 
 
 function toolChanges(before: Tool | undefined, after: Tool | undefined): Change[] {
   if (!before || !after) return [{ text: after ? 'the tool is new' : 'the tool is gone', breaks: !after }];
-  const needsTask = (tool: Tool): boolean => valueAt(tool, ['execution', 'taskSupport']) === 'required';
   const reworded = ['title', 'description', 'annotations'].filter((key) => !isDeepStrictEqual(before[key], after[key]));
   return [
     ...changesIn(before.inputSchema, after.inputSchema, 'input'),
     ...outputChanges(before, after),
-    ...(needsTask(after) && !needsTask(before) ? [{ text: 'it must now be called as a task', breaks: true }] : []),
+    ...(requiresTask(after) && !requiresTask(before)
+      ? [{ text: 'it must now be called as a task', breaks: true }]
+      : []),
     ...reworded.map((key) => ({ text: `the ${key} changed`, breaks: false })),
   ];
 }

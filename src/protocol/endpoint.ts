@@ -46,6 +46,8 @@ export function readEndpoint(data: string, stream: URL): Endpoint {
   return isEncoded ? { data, unwrapped: resolve(text.replace(/%(?:3[ADF]|2F)/gi, decodeURIComponent)) } : { data, url };
 }
 
+export const withoutQuery = (url: URL): string => url.origin + url.pathname;
+
 export function withPath(url: URL, pathname: string): URL {
   const changed = new URL(url);
   changed.pathname = pathname;

@@ -81,19 +81,22 @@ const grantsCodes = ({ grant_types_supported: grants }: JsonObject): boolean =>
 const listsWithout = (list: unknown, value: string): boolean => Array.isArray(list) && !list.includes(value);
 
 /** What ends the sign-in. `issuer` is absent for a 2025-03-26 server, whose own origin serves the metadata. */
-export function serverMetadataFlaw(metadata: JsonObject, issuer: string | undefined): string | undefined {
+export function serverMetadataFlaw(
+  metadata: JsonObject,
+  issuer: string | undefined,
+): { says: string; fault?: 'other-issuer' } | undefined {
   const needed = ['issuer', 'token_endpoint', ...(grantsCodes(metadata) ? ['authorization_endpoint'] : [])];
   const missing = needed.find((name) => !URL.canParse(textOr(metadata[name]) ?? ''));
-  if (missing) return `has no URL under "${missing}"`;
+  if (missing) return { says: `has no URL under "${missing}"` };
   if (issuer && !isSameIssuer(String(metadata.issuer), issuer)) {
-    return `names the issuer ${quote(metadata.issuer)}, not ${quote(issuer)}`;
+    return { says: `names the issuer ${quote(metadata.issuer)}, not ${quote(issuer)}`, fault: 'other-issuer' };
   }
   if (!grantsCodes(metadata)) return undefined;
   if (listsWithout(metadata.code_challenge_methods_supported, 'S256')) {
-    return 'does not list S256 under "code_challenge_methods_supported"';
+    return { says: 'does not list S256 under "code_challenge_methods_supported"' };
   }
   if (listsWithout(metadata.response_types_supported, 'code')) {
-    return 'does not list "code" under "response_types_supported"';
+    return { says: 'does not list "code" under "response_types_supported"' };
   }
   return undefined;
 }

@@ -1,6 +1,8 @@
 // What keeps a client from compiling a tool's JSON Schema, or from passing it on to its model.
+
 import { isObject, type JsonObject } from '../records/json.ts';
 import { remember } from '../records/text.ts';
+import { keysOf, valueUnder } from './json-pointer.ts';
 
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'object', 'array', 'null']);
 const isSchema = (value: unknown): boolean => isObject(value) || typeof value === 'boolean';
@@ -71,18 +73,6 @@ const TESTS = new Map<string, Test>([
 /** What the protocol's own schema says of the top is checked with the rest of the result. */
 const CHECKED_AT_TOP = new Set(['type', 'required', 'properties']);
 
-function keysOf(pointer: string): string[] | undefined {
-  try {
-    const keys = decodeURIComponent(pointer).split('/').slice(1);
-    return keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
-  } catch {
-    return undefined;
-  }
-}
-
-const memberOf = (value: unknown, key: string): unknown =>
-  typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? (value as JsonObject)[key] : undefined;
-
 /** Like a compiler, it looks into `$defs` only where a `$ref` leads. */
 class Review {
   readonly flaws: SchemaFlaw[] = [];
@@ -127,8 +117,8 @@ class Review {
 
   #follow(ref: unknown): void {
     if (typeof ref !== 'string' || ref === '#' || this.#targets?.has(ref)) return;
-    const path = ref.startsWith('#/') ? keysOf(ref) : undefined;
-    const schema = path?.reduce(memberOf, this.root);
+    const path = keysOf(ref);
+    const schema = valueUnder(this.root, path);
     if (path && schema !== undefined) {
       this.#targets ??= new Map();
       this.#targets.set(ref, { schema, path });

@@ -2,6 +2,7 @@ import { runInNewContext } from 'node:vm';
 import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
 import { isObject, type JsonObject } from '../records/json.ts';
 import { asText, clip, duration, quote } from '../records/text.ts';
+import { keysOf } from './json-pointer.ts';
 
 export interface Violation {
   path: string[];
@@ -68,10 +69,7 @@ function errorsOf(schema: JsonObject, value: unknown, timeout: number, checksFor
 }
 
 const violationOf = ({ instanceLocation, keyword, error }: OutputUnit): Violation => ({
-  path: instanceLocation
-    .split('/')
-    .slice(1)
-    .map((key) => decodeURI(key).replaceAll('~1', '/').replaceAll('~0', '~')),
+  path: keysOf(instanceLocation) ?? [],
   keyword,
   message: keyword === 'false' ? 'is not allowed' : plainly(error),
 });

@@ -100,9 +100,11 @@ export function statelessHeaders(revision: string, method: string, params: JsonO
   return name === undefined ? headers : [...headers, ['Mcp-Name', headerSafe(asText(name))]];
 }
 
+export const requiresTask = (tool: Tool | undefined): boolean =>
+  valueAt(tool, ['execution', 'taskSupport']) === 'required';
+
 export const needsTask = (tool: Tool | undefined, serverCapabilities: unknown): boolean =>
-  valueAt(tool, ['execution', 'taskSupport']) === 'required' &&
-  valueAt(serverCapabilities, ['tasks', 'requests', 'tools', 'call']) !== undefined;
+  requiresTask(tool) && valueAt(serverCapabilities, ['tasks', 'requests', 'tools', 'call']) !== undefined;
 
 export function mirroredHeaders(tool: Tool, args: unknown): [string, string][] {
   return mirrorsIn(tool.inputSchema).flatMap(({ header, trail }): [string, string][] => {

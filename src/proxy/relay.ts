@@ -1,9 +1,11 @@
 // Carries one upstream response to the client, as fast as the client reads.
+
 import type { ServerResponse } from 'node:http';
 import { codingsOf, type Decompressor, decompressorFor } from '../net/codings.ts';
 import { BodyDecoder } from '../net/decode.ts';
 import type { Tap, Transfer } from '../net/http.ts';
 import { EVENT_STREAM } from '../protocol/sse.ts';
+import { isAccessRefusal } from '../protocol/status.ts';
 import { mediaTypeOf, withHeaders } from '../records/headers.ts';
 import type { Header } from '../records/records.ts';
 import { DocumentRewriter, HOLD_MS, type Rewriter, type Rewriting, StreamRewriter } from './rewriters.ts';
@@ -58,7 +60,7 @@ export class Relay implements Tap {
         ? value.replace(/^https?:\/\/[^/?]*/i, origin)
         : value,
     ];
-    const shown = status === 401 || status === 403 ? this.challenge(status, all) : all;
+    const shown = isAccessRefusal(status) ? this.challenge(status, all) : all;
     const head = { status, statusText, headers: shown.filter(([name]) => !HOP_BY_HOP.test(name)).map(keptOnProxy) };
     const type = mediaTypeOf(all);
     const isStream = type === EVENT_STREAM;

@@ -38,7 +38,7 @@ export const brokenClients = ({ breaks, dropsIn = [] }: Finding): string =>
 /** So many clients are named. A longer list is counted. */
 const MAX_NAMED = 6;
 
-function lossText(drops: string[]): string {
+export function lossText(drops: string[]): string {
   if (drops.length === 1) return visible(quote(drops[0], 40));
   return `${plural(drops.length, 'tool')}${drops.length === MAX_DROPS ? ' or more' : ''}`;
 }

@@ -2,7 +2,8 @@
 
 import { escape as escapeHtml } from 'html-escaper';
 import type { Report } from '../diagnose/report.ts';
-import type { ClientVerdict } from '../diagnose/verdicts.ts';
+import { type ClientVerdict, reasonText } from '../diagnose/verdicts.ts';
+import { lossText } from './clients.ts';
 import { visible } from './escape.ts';
 import { stopsOf } from './path.ts';
 
@@ -18,10 +19,11 @@ export function pathHtml(report: Report): string {
 const OUTCOMES = { breaks: ['fail', '✗'], unknown: ['', '?'], works: ['pass', '✓'] } as const;
 const ORDER = Object.keys(OUTCOMES);
 
-function clientRow({ label, version, outcome, because, hangs, basis }: ClientVerdict): string {
+function clientRow({ label, version, outcome, because, hangs, drops, basis }: ClientVerdict): string {
   const [tone, mark] = OUTCOMES[outcome];
-  const cells = [label, version, because ?? '', basis].map((text) => `<td>${inline(text)}</td>`);
-  cells.splice(2, 0, `<td class="${tone}">${mark} ${hangs ? 'hangs' : outcome}</td>`);
+  const cells = [label, version, reasonText(because), basis].map((text) => `<td>${inline(text)}</td>`);
+  const loss = drops ? `, but loses ${escapeHtml(lossText(drops))}` : '';
+  cells.splice(2, 0, `<td class="${tone}">${mark} ${hangs ? 'hangs' : outcome}${loss}</td>`);
   return `<tr>${cells.join('')}</tr>`;
 }
 

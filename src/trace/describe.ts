@@ -6,7 +6,7 @@ import { objectOr } from '../records/json.ts';
 import { asText, clip, duration, plural, quote } from '../records/text.ts';
 import { channelOf, isSuccess, responseHeader, statusOf, wasDropped } from './facts.ts';
 import type { Exchange } from './model.ts';
-import { complaintOf } from './refusals.ts';
+import { complaintOf, proxyThatAnswered } from './refusals.ts';
 
 export const words = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('  ');
 
@@ -77,7 +77,8 @@ export function describeOutcome(x: Exchange): string {
   const channel = channelOf(x);
   const isCut = isSuccess(x) && wasDropped(channel) && (channel.format === 'stream' || channel.end?.error);
   const body = isSuccess(x) && x.format === 'document' && !x.conversation.stream?.sse && quote(complaintOf(x), 80);
-  const author = x.author?.isInFront && !x.author.lookalike && `(${x.author.label}'s own answer)`;
+  const proxy = proxyThatAnswered(x);
+  const author = proxy && `(${proxy}'s own answer)`;
   return [words(describeResponse(x), body, author), isCut ? describeEnd(channel) : silence]
     .filter(Boolean)
     .join(', then ');

@@ -21,6 +21,8 @@ export interface BrokenLink {
   link: 'resource-metadata' | 'resource' | 'server-metadata';
   at?: Exchange;
   says: string;
+  /** The faults that have a fix of their own. */
+  fault?: 'misplaced' | 'other-issuer';
 }
 
 export interface Discovery {
@@ -77,9 +79,9 @@ function missingServer(all: Exchange[], issuer: string, firstTry: Exchange): Dis
   const stray = all.find(
     (x) => strays.includes(urlAskedFor(x).href) && isDocument(x) && objectOr(x.document).token_endpoint,
   );
-  const says =
-    stray && `is at ${quote(urlAskedFor(stray).pathname)}, where clients do not look for the issuer ${quote(issuer)}`;
-  return { issuer, ...brokenAt('server-metadata', stray ?? firstTry, says ?? absence(firstTry)) };
+  if (!stray) return { issuer, ...brokenAt('server-metadata', firstTry, absence(firstTry)) };
+  const says = `is at ${quote(urlAskedFor(stray).pathname)}, where clients do not look for the issuer ${quote(issuer)}`;
+  return { issuer, broken: { link: 'server-metadata', at: stray, says, fault: 'misplaced' } };
 }
 
 function resourceLink(tries: Exchange[], advertised: string | undefined, server: URL): Discovery {
@@ -122,7 +124,8 @@ function serverLink(all: Exchange[], issuer: string | undefined, server: URL): D
   if (!answer) return issuer && firstTry ? missingServer(all, issuer, firstTry) : {};
   const document = answer.document as JsonObject;
   const flaw = serverMetadataFlaw(document, issuer);
-  if (flaw) return issuer || 'issuer' in document ? { issuer, ...brokenAt('server-metadata', answer, flaw) } : {};
+  if (flaw)
+    return issuer || 'issuer' in document ? { issuer, broken: { link: 'server-metadata', at: answer, ...flaw } } : {};
   const candidates = [String(document.issuer), issuer ?? server.origin];
   const isOpenId = urlAskedFor(answer).pathname.includes('/openid-configuration');
   const slips = [

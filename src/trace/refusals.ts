@@ -46,6 +46,10 @@ export function complaintOf(x: Exchange): string {
   return (stated ?? inMarkup ?? x.excerpt).replace(/\s+/g, ' ').trim();
 }
 
+/** The name of the proxy that made this response itself, where nothing else could have. */
+export const proxyThatAnswered = ({ author }: Exchange): string | undefined =>
+  author?.isInFront && !author.lookalike ? author.label : undefined;
+
 const says = (x: Exchange, words: RegExp): boolean =>
   (x.error !== undefined || statusOf(x) >= 400) && words.test(complaintOf(x));
 
@@ -80,8 +84,7 @@ export const blamesTiming = (x: Exchange): boolean => says(x, /initiali[sz]|not 
 /** The server says, in words or with Streamable HTTP's 404, that it does not know the session. */
 export function namesSession(x: Exchange): boolean {
   const status = statusOf(x);
-  const isFromElsewhere =
-    (x.author?.isInFront && !x.author.lookalike) || status === 429 || (isGatewayError(status) && status !== 503);
+  const isFromElsewhere = proxyThatAnswered(x) || status === 429 || (isGatewayError(status) && status !== 503);
   if (x.role === 'other' || isFromElsewhere || (x.sent?.method === 'tools/call' && isSuccess(x))) return false;
   if (status === 404 && x.carried?.place === 'header' && x.error?.code !== CODES.methodNotFound && !isWebPage(x))
     return true;
@@ -91,7 +94,7 @@ export function namesSession(x: Exchange): boolean {
 /** A message in a session was refused with such a status, and the refusal does not blame the message. */
 function isRefusedInSession(x: Exchange, hasStatus: (status: number) => boolean): boolean {
   if (x.role !== 'message' || isFirstContact(x) || revisionOf(x)?.stateless) return false;
-  if (x.author?.isInFront && !x.author.lookalike) return false;
+  if (proxyThatAnswered(x)) return false;
   if (namesSession(x)) return true;
   if (!hasStatus(statusOf(x))) return false;
   const isAboutRequest =

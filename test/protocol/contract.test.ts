@@ -27,6 +27,16 @@ describe('an argument', () => {
   });
 
   test.for([
+    ['Page[User]', 'Page%5BUser%5D'],
+    ['a/b~c', 'a~1b~0c'],
+  ])('is followed through a reference to %s', ([name, written]) => {
+    const referringTo = (schema) => object({ a: { $ref: `#/$defs/${written}` } }, [], { $defs: { [name]: schema } });
+    expect(breaking(between(referringTo(number), referringTo(integer)))).toEqual([
+      't: arguments.a was number, and is now integer',
+    ]);
+  });
+
+  test.for([
     [integer, number],
     [string, { anyOf: [string, { type: 'null' }] }],
     [{ enum: ['a'] }, { enum: ['a', 'b'] }],

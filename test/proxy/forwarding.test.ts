@@ -161,6 +161,14 @@ describe.concurrent('the proxy', () => {
     expect(await proxy.stop()).toMatchObject({ code: 1, findings: [{ rule: 'timing/no-reply' }] });
   });
 
+  test('prints a finding at once with the fix for the product that --stack names', async ({ lab }) => {
+    const intercept = ({ response }) => response.writeHead(413).end();
+    const proxy = await lab.proxy((await lab.serve(http({ intercept }))).url, ['--stack', 'caddy']);
+    await post(proxy.url, initialize());
+    await until(() => /limit\/request-size.*Fix/s.test(proxy.run.output.stderr));
+    expect(proxy.run.output.stderr).toContain('request_body {');
+  });
+
   test('outlives its upstream', async ({ lab }) => {
     const server = await lab.serve(sse());
     const proxy = await lab.proxy(server.url);

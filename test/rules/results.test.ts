@@ -51,7 +51,10 @@ describe.concurrent('a flaw in the list of tools', () => {
     const report = await lab.report(['handshake', url]);
     expect(verdictOf(report, 'claude-code')).toMatchObject({ outcome: 'works', drops: ['odd'] });
     expect([outcomeFor(report, 'gemini-cli'), verdictOf(report, 'codex').drops]).toEqual(['breaks', undefined]);
-    expect((await lab.run(['handshake', url])).all).toContain('loses "odd" (mcp/tool-schema): Claude Code');
+    const { all } = await lab.run(['handshake', url, '--html', 'page']);
+    expect(all).toContain('loses "odd" (mcp/tool-schema): Claude Code');
+    expect(lab.read('page')).toMatch(/Claude Code.*works, but loses &quot;odd&quot;/);
+    expect(lab.read('page')).toMatch(/ChatGPT.*the URL is not a public https one/);
   });
 
   test('breaks a client that it leaves with no tool', async ({ lab }) => {

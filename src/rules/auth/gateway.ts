@@ -1,4 +1,6 @@
 import { challengeSchemes } from '../../protocol/challenge.ts';
+import { withoutQuery } from '../../protocol/endpoint.ts';
+import { isAccessRefusal } from '../../protocol/status.ts';
 import { signInPageAfter } from '../../trace/discovery.ts';
 import { isWebPage, responseHeader, statusOf } from '../../trace/facts.ts';
 import type { Exchange } from '../../trace/model.ts';
@@ -9,7 +11,7 @@ import { exchanges, responseHeaders } from '../evidence.ts';
 import type { Rule } from '../rule.ts';
 import { asksForBasic, refusalLines } from './shared.ts';
 
-const isRefusal = (x: Exchange): boolean => statusOf(x) === 401 || statusOf(x) === 403;
+const isRefusal = (x: Exchange): boolean => isAccessRefusal(statusOf(x));
 const asksForBearer = (x: Exchange): boolean => challengeSchemes(x.response?.headers).includes('bearer');
 
 /** The challenge that the same URL gave with no token, where something else seems to have answered the token. */
@@ -56,7 +58,7 @@ export const authGateway: Rule<'auth/gateway'> = {
         ...exchanges(both[1]),
         ...both.flatMap((each) => responseHeaders(each, /^server$/i)),
       ],
-      blanks: { path: x.url.pathname, resource: x.url.origin + x.url.pathname, issuer: x.request.claims?.issuer },
+      blanks: { path: x.url.pathname, resource: withoutQuery(x.url), issuer: x.request.claims?.issuer },
     };
   },
 };

@@ -1,5 +1,6 @@
 import { serverMetadataUrls } from '../../protocol/oauth.ts';
 import type { SlipKind } from '../../protocol/oauth-metadata.ts';
+import { isAccessRefusal } from '../../protocol/status.ts';
 import { clip } from '../../records/text.ts';
 import { type Discovery, isDocument } from '../../trace/discovery.ts';
 import { statusOf } from '../../trace/facts.ts';
@@ -59,9 +60,9 @@ const nameOf = (link: string): string =>
 
 function brokenLink({ broken, issuer }: Discovery, lead: Evidence[], trace: Trace): Hit<Variant> | undefined {
   if (!broken || broken.link === 'resource') return undefined;
-  const { link, says, at } = broken;
+  const { link, says, at, fault } = broken;
   const hit = { ...ON_WIRE, title: `${nameOf(link)} ${says}`, evidence: [...lead, ...exchanges(at)] };
-  if (at && (statusOf(at) === 401 || statusOf(at) === 403)) {
+  if (at && isAccessRefusal(statusOf(at))) {
     const fix =
       'Clients fetch it before they have a token. Exempt /.well-known/ from authentication, in the server and in every gateway or firewall in front.';
     return { ...hit, variant: 'guarded', fix };
@@ -70,7 +71,7 @@ function brokenLink({ broken, issuer }: Discovery, lead: Evidence[], trace: Trac
     const json = `{"resource": "${ownResource(trace)}", "authorization_servers": ["<issuer>"]}`;
     return { ...hit, fix: `Serve this JSON, without authentication, at the URL in resource_metadata:\n  ${json}` };
   }
-  if (issuer && at && (!isDocument(at) || says.startsWith('is at'))) {
+  if (issuer && at && (!isDocument(at) || fault === 'misplaced')) {
     const [expected] = serverMetadataUrls(new URL(issuer));
     const fix = `List the exact issuer under authorization_servers, with no more of a path than it has. For this one, the metadata belongs at:\n  ${clip(expected?.href ?? '', 300)}`;
     const why = "Without it, clients stop, or guess at /authorize, /token and /register on the issuer's origin.";
@@ -78,7 +79,7 @@ function brokenLink({ broken, issuer }: Discovery, lead: Evidence[], trace: Trac
   }
   return {
     ...hit,
-    variant: says.startsWith('names the issuer') ? 'issuer' : undefined,
+    variant: fault === 'other-issuer' ? 'issuer' : undefined,
     fix: 'List the exact issuer URL under authorization_servers. Its /.well-known/oauth-authorization-server must give that same issuer, both endpoints, and S256 in code_challenge_methods_supported.',
   };
 }

@@ -1,4 +1,5 @@
 import { challengeParameter, challengeSchemes } from '../../protocol/challenge.ts';
+import { withoutQuery } from '../../protocol/endpoint.ts';
 import type { ObservationRecord } from '../../records/observation.ts';
 import type { Header } from '../../records/records.ts';
 import { isEmptyCredential, isSecret, isSecretName, MASK, SESSION_NAME } from '../../records/sensitive.ts';
@@ -82,7 +83,7 @@ export const ledToNewToken = (x: Exchange, { signIns }: Trace): boolean =>
 
 export function ownResource({ run }: Trace): string {
   const url = URL.parse(run.target);
-  return url ? url.origin + url.pathname : '<url>';
+  return url ? withoutQuery(url) : '<url>';
 }
 
 /** A step in one line, with codes and tokens by fingerprint. The trace may have let go of its exchange. */

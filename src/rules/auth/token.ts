@@ -1,5 +1,7 @@
 // A refused token, held against what the server asks for.
+
 import { challengeParameter } from '../../protocol/challenge.ts';
+import { withoutQuery } from '../../protocol/endpoint.ts';
 import { isSameIssuer, resourceCovers, scopesIn } from '../../protocol/oauth.ts';
 import { textsIn } from '../../records/json.ts';
 import { clip, quote } from '../../records/text.ts';
@@ -147,7 +149,7 @@ export function compare(x: Exchange, trace: Trace): Comparison {
   const found = trace.signIns.discovery ?? discoveryAfter(x, URL.parse(trace.run.target) ?? x.url);
   const granted = step?.issued?.scope === undefined ? undefined : scopesIn(step.issued.scope);
   const facts: Facts = {
-    resource: found.resource ?? step?.resource ?? x.url.origin + x.url.pathname,
+    resource: found.resource ?? step?.resource ?? withoutQuery(x.url),
     issuer: found.issuer ?? step?.issuer,
     wanted: scopesIn(challengeParameter(x.response?.headers, 'scope') ?? found.scopes?.join(' ')),
     scopes: claims.scopes?.length ? claims.scopes : granted,

@@ -1,9 +1,9 @@
 import { isOfHandshake, isWebPage, responseHeader, statusOf } from '../../trace/facts.ts';
 import type { Exchange } from '../../trace/model.ts';
-import { isSignInPage, namesRateLimit, namesSession } from '../../trace/refusals.ts';
+import { isSignInPage, namesRateLimit, namesSession, proxyThatAnswered } from '../../trace/refusals.ts';
 import { byWording, cause, IS_IT_LOGGED, ON_WIRE } from '../basis.ts';
 import type { Rule } from '../rule.ts';
-import { proxyThatAnswered, SIGN_IN_GATE, withHopHeaders } from './shared.ts';
+import { SIGN_IN_GATE, withHopHeaders } from './shared.ts';
 
 export const hasFirewallMark = (x: Exchange): boolean =>
   responseHeader(x, 'cf-mitigated') !== undefined || responseHeader(x, 'x-amzn-waf-action') !== undefined;

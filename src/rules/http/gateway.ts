@@ -1,11 +1,11 @@
 import { isGatewayError } from '../../protocol/status.ts';
 import { isFirstContact, isOfHandshake, responseHeader, statusOf } from '../../trace/facts.ts';
 import type { Exchange } from '../../trace/model.ts';
-import { namesSession } from '../../trace/refusals.ts';
+import { namesSession, proxyThatAnswered } from '../../trace/refusals.ts';
 import { byElimination, byWording, cause, IS_IT_LOGGED, ON_WIRE, TRY_DIRECT } from '../basis.ts';
 import type { Hit, Rule } from '../rule.ts';
 import { CRASH } from '../sse/drops.ts';
-import { proxyThatAnswered, withHopHeaders } from './shared.ts';
+import { withHopHeaders } from './shared.ts';
 
 type Variant = 'unhealthy' | 'tunnel' | 'timeout' | 'busy' | 'limited';
 

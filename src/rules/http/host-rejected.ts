@@ -1,8 +1,7 @@
 import { requestHeader, statusOf } from '../../trace/facts.ts';
-import { complaintOf, namesSession } from '../../trace/refusals.ts';
+import { complaintOf, namesSession, proxyThatAnswered } from '../../trace/refusals.ts';
 import { byWording, cause, ON_WIRE, READ_THE_LOG } from '../basis.ts';
 import type { Rule } from '../rule.ts';
-import { proxyThatAnswered } from './shared.ts';
 
 /** What the checks of the Host header say themselves. */
 const HOST_CHECK = /\binvalid host\b|\bthis host \(.*\) is not allowed/i;

@@ -1,5 +1,6 @@
 import { cureOf } from '../../experiments/outcome.ts';
 import { OTHER_PATH } from '../../experiments/path.ts';
+import { withoutQuery } from '../../protocol/endpoint.ts';
 import { isRedirect, keepsMethod } from '../../protocol/status.ts';
 import { clip } from '../../records/text.ts';
 import { isSuccess, redirectTarget, statusOf } from '../../trace/facts.ts';
@@ -38,7 +39,7 @@ function toSignIn(x: Exchange, to: URL | undefined): Partial<Pick<Hit, 'title' |
   if (!to || !namesSignIn(to) || namesSignIn(x.url)) return {};
   return {
     ...SIGN_IN_GATE,
-    title: `The request is redirected to a sign-in page, ${clip(to.origin + to.pathname, 100)}`,
+    title: `The request is redirected to a sign-in page, ${clip(withoutQuery(to), 100)}`,
   };
 }
 

@@ -12,10 +12,6 @@ export const withHopHeaders = (x: Exchange): Evidence[] => [
   ...responseHeaders(x, /^(?:server|via|cf-mitigated|cf-ray|x-cache|retry-after|x-amzn-(?:errortype|waf-action))$/i),
 ];
 
-/** The name of the proxy that made this response itself, where nothing else could have. */
-export const proxyThatAnswered = ({ author }: Exchange): string | undefined =>
-  author?.isInFront && !author.lookalike ? author.label : undefined;
-
 /** Only a plain path is put into a product's settings. */
 export const ifPlain = (path: string | false): string | false => path !== false && /^[\w/.-]+$/.test(path) && path;
 

@@ -25,24 +25,25 @@ function needsCookie(x: Exchange): Hit<'cookie'> | undefined {
   };
 }
 
-function testedCookie(refused: Exchange[]): string {
+/** Undefined where it was not tried often enough to tell. */
+function doesCookieCure(refused: Exchange[]): boolean | undefined {
   const trials = refused.flatMap((x) => trialsOf(x, WITH_COOKIE));
-  if (trials.length < 2) return '';
-  return trials.every(wasAccepted) ? ` ${COOKIE_CURES}` : " The server's cookie does not cure it.";
+  return trials.length < 2 ? undefined : trials.every(wasAccepted);
 }
 
 function refusedAtTimes(x: Exchange, trace: Trace): Hit<'cookie'> | undefined {
   if (!x.conversation.session || !mayMeanUnknownSession(x)) return undefined;
   const { all, refused, acceptedLater, showsReplicas } = sampleOf(x.conversation, trace);
   if (!showsReplicas) return undefined;
-  const ofCookie = testedCookie([x, ...refused]);
+  const cures = doesCookieCure([x, ...refused]);
+  const ofCookie = cures ? COOKIE_CURES : "The server's cookie does not cure it.";
   const counted = `Of ${all.length} more requests in the same session, ${refused.length} ${refused.length === 1 ? 'was' : 'were'} refused.`;
   return {
     ...REPRODUCED,
     ...SOMETIMES,
     evidence: exchanges(x, acceptedLater),
-    variant: ofCookie.includes(COOKIE_CURES) ? 'cookie' : undefined,
-    tested: counted + ofCookie,
+    variant: cures ? 'cookie' : undefined,
+    tested: cures === undefined ? counted : `${counted} ${ofCookie}`,
   };
 }
 

@@ -3,7 +3,7 @@ import { cureOf, outcomeOf } from '../../experiments/outcome.ts';
 import { prefixCorrections } from '../../protocol/endpoint.ts';
 import { clip } from '../../records/text.ts';
 import type { Exchange } from '../../trace/model.ts';
-import { wasAccepted } from '../../trace/refusals.ts';
+import { proxyThatAnswered, wasAccepted } from '../../trace/refusals.ts';
 import {
   andControl,
   byElimination,
@@ -16,7 +16,7 @@ import {
   TRY_DIRECT,
 } from '../basis.ts';
 import { endpointEvidence, exchanges, ref } from '../evidence.ts';
-import { ifPlain, proxyThatAnswered } from '../http/shared.ts';
+import { ifPlain } from '../http/shared.ts';
 import type { Evidence, Hit, Rule } from '../rule.ts';
 import { endpointLines, leadsNowhere } from './shared.ts';
 
