@@ -1,9 +1,10 @@
 // An authorization server, spoken to through oauth4webapi over our recording client.
+
 import * as oauth from 'oauth4webapi';
 import type { Agent } from '../client/agent.ts';
 import { challengeParameter } from '../protocol/challenge.ts';
 import { mayContact, usualEndpoints } from '../protocol/oauth.ts';
-import { guardOf, readingOf } from '../protocol/oauth-errors.ts';
+import { guardOf } from '../protocol/oauth-errors.ts';
 import { isObject, textsIn, tryParse } from '../records/json.ts';
 import type { Header } from '../records/records.ts';
 import type { SignInStep } from '../records/sign-in.ts';
@@ -15,6 +16,7 @@ import { SignInFailure, StepRefused } from './failure.ts';
 import { guardSecret } from './secret-guard.ts';
 import { recordOf, refusalOf, tokenStep } from './steps.ts';
 import { type OAuthClient, type SignIn, serverKey } from './store.ts';
+import { type Form, variationFor } from './token-variations.ts';
 import { type Tokens, tokensIn } from './tokens.ts';
 import { sendWhole, type Whole } from './whole.ts';
 
@@ -53,13 +55,6 @@ const MIN_SPEND_TIMEOUT_MS = 10_000;
 
 export const scopeFor = (refused: Exchange, { scopes }: Discovery): string | undefined =>
   challengeParameter(refused.response?.headers, 'scope') ?? (scopes?.join(' ') || undefined);
-
-/** A code that is seconds old is not used up, and some servers have no other word for an unknown resource. */
-function mayRefuseResource(step: SignInStep): boolean {
-  const { reason } = readingOf(step);
-  const isVague = reason === 'code' || (reason === 'unknown' && step.refusal?.error === 'invalid_request');
-  return step.resource !== undefined && (reason === 'resource' || isVague);
-}
 
 export class Authority {
   readonly server: oauth.AuthorizationServer;
@@ -111,11 +106,11 @@ export class Authority {
   }
 
   /** Records a step that the sign-in goes on from, and throws one that ends it. */
-  note(step: SignInStep, x?: Exchange): void {
+  note(step: SignInStep, x?: Exchange, isMild = false): void {
     const whole = { ...step, issuer: this.server.issuer, imitates: this.imitates };
     // A firewall's refusal is explained, and not worked around.
     if (step.refusal && (!step.cure || guardOf(step))) throw new StepRefused(whole, x);
-    this.agent.emit(recordOf(whole, x?.n, step.grant === 'refresh_token'));
+    this.agent.emit(recordOf(whole, x?.n, isMild || step.grant === 'refresh_token'));
   }
 
   redeem(client: OAuthClient, { parameters, redirectUri, verifier, scope }: Authorization, keep: Keep): Promise<void> {
@@ -166,20 +161,23 @@ export class Authority {
   }
 
   async #grant(grant: Grant): Promise<void> {
-    const first = await this.#attempt(grant, this.resource);
-    const trial = first.step.refusal && mayRefuseResource(first.step) && (await this.#attempt(grant, ''));
+    const usual = { resource: this.resource, method: this.#methodFor(grant.client) };
+    const first = await this.#attempt(grant, usual);
+    const variation = first.step.refusal && variationFor(first.step, usual);
+    const trial = variation && (await this.#attempt(grant, variation.form));
     if (!trial || trial.step.refusal) return this.note(first.step, first.x);
-    const control = grant.isSpent ? undefined : await this.#attempt(grant, this.resource);
+    const control = grant.isSpent ? undefined : await this.#attempt(grant, usual);
     if (control && !control.step.refusal) return this.note(control.step, control.x);
-    const cure = { reason: 'resource', change: 'without the resource', n: trial.x.n, control: control?.x.n } as const;
-    this.note({ ...first.step, cure }, first.x);
+    const cure = { reason: variation.reason, change: variation.change, n: trial.x.n, control: control?.x.n };
+    // Nothing says how a client that was registered by hand authenticates, so our first try was a guess.
+    this.note({ ...first.step, cure }, first.x, cure.reason === 'client' && grant.client.method === undefined);
     this.note(trial.step, trial.x);
   }
 
-  async #attempt({ client, before, keep, send, isSpent }: Grant, resource: string): Promise<Attempt> {
+  async #attempt({ client, before, keep, send, isSpent }: Grant, { resource, method }: Form): Promise<Attempt> {
     const { agent, server } = this;
     if (client.secret) agent.conceal(client.secret);
-    const authenticated = { ...client, method: this.#methodFor(client) };
+    const authenticated = { ...client, method };
     const self = { client_id: client.id };
     const ms = Math.max(agent.fullTimeout.ms, isSpent ? MIN_SPEND_TIMEOUT_MS : 0);
     let sent!: { form: URLSearchParams; answer: Whole };

@@ -271,3 +271,34 @@ describe.concurrent('a refused token request', () => {
     expect(sentTo(server, '/authorize')[0].url.searchParams.has('resource')).toBe(false);
   });
 });
+
+describe.concurrent('a client secret that is refused', () => {
+  const robot = (lab, { url, authority }, secret = ROBOT.SSE_DOCTOR_CLIENT_SECRET) =>
+    lab.report(['handshake', url], {
+      env: { ...ROBOT, SSE_DOCTOR_CLIENT_SECRET: secret, SSE_DOCTOR_ISSUER: authority.origin },
+    });
+  const INVALID_CLIENT = [401, { error: 'invalid_client' }];
+
+  test('is tried by the other method, and the run goes on', async ({ lab }) => {
+    const server = await protectedServer(lab, {
+      metadata: { token_endpoint_auth_methods_supported: ['client_secret_post'] },
+    });
+    refusing(server, '/token', INVALID_CLIENT, ({ request }) => !request.headers.authorization);
+    const report = await robot(lab, server);
+    expect(report).toMatchObject({ code: 0, findings: [{ severity: 'warning', confirmed: true }] });
+    expect(wordsOf(report.findings[0])).toMatch(
+      /worked with the secret in a Basic header[\s\S]*to client_secret_basic/,
+    );
+  });
+
+  test('is sent no more than twice, if it is wrong', async ({ lab }) => {
+    const server = await protectedServer(lab);
+    refusing(server, '/token', INVALID_CLIENT);
+    const { code, findings } = await robot(lab, server, 'an-old-password');
+    expect([code, findings[0].title, sentTo(server, '/token').length]).toEqual([
+      1,
+      expect.stringMatching(/ID or secret/),
+      2,
+    ]);
+  });
+});

@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { describe, expect } from 'vitest';
 import { http } from '../../fixtures/fault.ts';
-import { faultsOf, test, until } from '../support/harness.ts';
+import { faultsOf, freePort, test, until } from '../support/harness.ts';
 import { wordsOf } from '../support/oauth.ts';
 import { callEcho } from '../support/sdk.ts';
 import {
@@ -107,6 +107,16 @@ describe.concurrent('a sound sign-in', () => {
 });
 
 const FIXED = { SSE_DOCTOR_CLIENT_ID: 'fixed', SSE_DOCTOR_CLIENT_SECRET: SECRET };
+test('a client that the Python SDK knows with its secret in the body signs in', async ({ lab }) => {
+  const port = await freePort();
+  const url = await fastMcp(lab, { registered: { id: 'by-hand', redirect_uri: `http://127.0.0.1:${port}/callback` } });
+  const flags = ['--client-id', 'by-hand', '--port', String(port)];
+  const report = await login(lab, url, flags, { SSE_DOCTOR_CLIENT_SECRET: SECRET });
+  expect(report).toMatchObject({ code: 0, findings: [{ rule: 'auth/sign-in', severity: 'warning' }] });
+  expect(wordsOf(report.findings[0])).toMatch(/worked with the secret in the body[\s\S]*to client_secret_post/);
+  expect((await doctor(lab, [...ECHO, url])).result.content[0].text).toBe('hi');
+});
+
 const openServer = async (lab) => (await lab.serve(http())).url;
 
 /** Each makes one mistake, and runs the command that meets it. */

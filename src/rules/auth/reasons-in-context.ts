@@ -102,13 +102,21 @@ export const redirectUri: Writer = ({ name, redirectUris = [] }, { signIns }) =>
   };
 };
 
-export const client: Writer = ({ name, isWatched, members = [] }, { signIns }) => {
+export const client: Writer = ({ name, isWatched, cure, members = [] }, { signIns }) => {
   const about = "the client's ID or secret";
   if (name === 'registration') {
     return {
       about: 'the way that the client authenticates',
       why: 'Most MCP clients have no secret, and register with "token_endpoint_auth_method": "none".',
       fix: 'Allow public clients at the authorization server, or register one by hand and give it its secret.',
+    };
+  }
+  if (cure) {
+    const [refused, accepted] = members.includes('client_secret') ? ['post', 'basic'] : ['basic', 'post'];
+    return {
+      about: 'the way that the client authenticates',
+      why: `The ID and the secret are right, but the token endpoint does not take them by client_secret_${refused}. Clients pick a method from the registration or the metadata, and try no other.`,
+      fix: `Set token_endpoint_auth_method to client_secret_${accepted} in each client, or list only that method under token_endpoint_auth_methods_supported.`,
     };
   }
   const { registered } = signIns.latest.registration ?? {};
