@@ -14,6 +14,9 @@ export const MADE_UP_SESSION = '00000000-0000-4000-8000-000000000000';
 export const mayMeanUnknownSession = (x: Exchange): boolean =>
   mayConcernSession(x) || (x.role === 'message' && !isFirstContact(x) && !x.response && x.timeout !== undefined);
 
+/** A server that fails at random may do so several times by chance. Each silence costs a timeout. */
+const TRIES = { refusal: 6, silence: 2 };
+
 /** Shows what the server says to a session that it does not know, so that a refusal without words can be read. */
 export const UNKNOWN_SESSION: Experiment = {
   id: 'unknown-session',
@@ -21,14 +24,14 @@ export const UNKNOWN_SESSION: Experiment = {
   scope: 'request',
   keep: 'explain-only',
   skipsControl: true,
-  propose(failed) {
+  *propose(failed) {
     const { url, carried, conversation } = failed;
     const id = (conversation.session ?? conversation.privateSession)?.id;
-    if (!id || refusesSession(failed) || !mayMeanUnknownSession(failed)) return [];
+    if (!id || refusesSession(failed) || !mayMeanUnknownSession(failed)) return;
     const headers = carried?.place === 'header' ? { [carried.name ?? '']: id } : {};
     const route = withSessionId({ url, headers }, id, MADE_UP_SESSION);
-    // Twice, since a server that fails at random may do so once by chance.
-    return [{ route }, { route }];
+    const isAlike = (): boolean => trialsOf(failed, UNKNOWN_SESSION).every((trial) => failsAlike(trial, failed));
+    for (let left = failed.response ? TRIES.refusal : TRIES.silence; left > 0 && isAlike(); left--) yield { route };
   },
 };
 

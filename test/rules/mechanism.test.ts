@@ -1,8 +1,10 @@
 // The same fault in other words, and other faults in the same words.
+
 import { describe, expect } from 'vitest';
 import { changingResult, failing, http, sse } from '../../fixtures/fault.ts';
 import { replicas } from '../../fixtures/faults-session.ts';
 import { EVENT_STREAM, rpcError } from '../../fixtures/server.ts';
+import { MADE_UP_SESSION } from '../../src/experiments/replicas.ts';
 import { faultsOf, test } from '../support/harness.ts';
 
 const refusing = (method, ...response) => ({
@@ -20,7 +22,21 @@ function unconnected() {
   });
 }
 
+/** Every third ping fails, and by bad luck so do the first five in a session that does not exist. */
+function unlucky() {
+  const counts = { known: 0, madeUp: 0 };
+  return http({
+    intercept({ message, request, respond }) {
+      if (message?.method !== 'ping') return false;
+      const fails =
+        request.headers['mcp-session-id'] === MADE_UP_SESSION ? ++counts.madeUp <= 5 : ++counts.known % 3 === 0;
+      return fails && respond(500, 'Nope');
+    },
+  });
+}
+
 const CASES = [
+  ['failures by chance, for a made-up session too', unlucky(), 'http/intermittent'],
   ...[400, 403, 410, 500, 503].flatMap((status) => [
     [`replicas that answer ${status}`, http({ ...replicas(2), refusal: [status, 'Nope'] }), 'session/not-sticky'],
     [`a race that answers ${status}`, sse({ ...late, refusal: [status, 'Nope'] }), 'timing/session-race'],
