@@ -16,7 +16,7 @@ import { SignInFailure, StepRefused } from './failure.ts';
 import { guardSecret } from './secret-guard.ts';
 import { recordOf, refusalOf, tokenStep } from './steps.ts';
 import { type OAuthClient, type SignIn, serverKey } from './store.ts';
-import { type Form, variationFor } from './token-variations.ts';
+import { type TokenRequest, variationFor } from './token-variations.ts';
 import { type Tokens, tokensIn } from './tokens.ts';
 import { sendWhole, type Whole } from './whole.ts';
 
@@ -24,7 +24,7 @@ import { sendWhole, type Whole } from './whole.ts';
 type Keep = (signIn: SignIn) => void;
 
 /** What the browser came back with, and what was asked for. */
-interface Authorization {
+interface Consent {
   parameters: URLSearchParams;
   redirectUri: string;
   verifier: string;
@@ -48,6 +48,12 @@ interface Grant {
 export interface Attempt {
   step: SignInStep;
   x: Exchange;
+}
+
+/** The number of the unchanged request, if it was refused in the same way as at first. */
+export function controlFor({ step: { refusal } }: Attempt, again: Attempt | undefined): number | undefined {
+  const { status, error } = again?.step.refusal ?? {};
+  return status === refusal?.status && error === refusal?.error ? again?.x.n : undefined;
 }
 
 /** Giving up on an answer can lose the only refresh token, so a short --timeout does not apply. */
@@ -113,7 +119,7 @@ export class Authority {
     this.agent.emit(recordOf(whole, x?.n, isMild || step.grant === 'refresh_token'));
   }
 
-  redeem(client: OAuthClient, { parameters, redirectUri, verifier, scope }: Authorization, keep: Keep): Promise<void> {
+  redeem(client: OAuthClient, { parameters, redirectUri, verifier, scope }: Consent, keep: Keep): Promise<void> {
     return this.#spend({
       client,
       before: { scope },
@@ -164,17 +170,22 @@ export class Authority {
     const usual = { resource: this.resource, method: this.#methodFor(grant.client) };
     const first = await this.#attempt(grant, usual);
     const variation = first.step.refusal && variationFor(first.step, usual);
-    const trial = variation && (await this.#attempt(grant, variation.form));
+    const trial = variation && (await this.#attempt(grant, variation.request));
     if (!trial || trial.step.refusal) return this.note(first.step, first.x);
     const control = grant.isSpent ? undefined : await this.#attempt(grant, usual);
     if (control && !control.step.refusal) return this.note(control.step, control.x);
-    const cure = { reason: variation.reason, change: variation.change, n: trial.x.n, control: control?.x.n };
+    const cure = {
+      reason: variation.reason,
+      change: variation.change,
+      n: trial.x.n,
+      control: controlFor(first, control),
+    };
     // Nothing says how a client that was registered by hand authenticates, so our first try was a guess.
     this.note({ ...first.step, cure }, first.x, cure.reason === 'client' && grant.client.method === undefined);
     this.note(trial.step, trial.x);
   }
 
-  async #attempt({ client, before, keep, send, isSpent }: Grant, { resource, method }: Form): Promise<Attempt> {
+  async #attempt({ client, before, keep, send, isSpent }: Grant, { resource, method }: TokenRequest): Promise<Attempt> {
     const { agent, server } = this;
     if (client.secret) agent.conceal(client.secret);
     const authenticated = { ...client, method };

@@ -1,9 +1,10 @@
 // Sign-ins on disk: a file for each server, holding the tokens with the resource and the issuer that they belong to.
+
 import { accessSync, constants, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { onFile, reasonOf, UsageError } from '../config/input.ts';
 import { readState, statePath } from '../config/state.ts';
-import { fingerprint } from '../records/text.ts';
+import { fingerprint } from '../records/fingerprint.ts';
 
 export interface OAuthClient {
   id: string;

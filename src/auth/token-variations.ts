@@ -3,14 +3,14 @@ import { readingOf } from '../protocol/oauth-errors.ts';
 import type { SignInCure, SignInStep } from '../records/sign-in.ts';
 
 /** What a token request may vary in. An empty `resource` is not sent. */
-export interface Form {
+export interface TokenRequest {
   resource: string;
   /** How the client authenticates. */
   method: string;
 }
 
 interface Variation extends Pick<SignInCure, 'reason' | 'change'> {
-  form: Form;
+  request: TokenRequest;
 }
 
 const OTHER_METHOD: Record<string, { method: string; change: string }> = {
@@ -25,13 +25,15 @@ function mayRefuseResource(step: SignInStep): boolean {
   return step.resource !== undefined && (reason === 'resource' || isVague);
 }
 
-/** RFC 6749 has 401 for a client that is not accepted, whatever the error code. */
-const refusesClient = (step: SignInStep): boolean =>
-  step.refusal?.status === 401 || readingOf(step).reason === 'client';
+/** RFC 6749 has 401 for a client that is not accepted. */
+function refusesClient(step: SignInStep): boolean {
+  const { reason } = readingOf(step);
+  return reason === 'client' || (step.refusal?.status === 401 && reason !== 'resource');
+}
 
-export function variationFor(refused: SignInStep, usual: Form): Variation | undefined {
-  if (mayRefuseResource(refused))
-    return { reason: 'resource', change: 'without the resource', form: { ...usual, resource: '' } };
+export function variationFor(refused: SignInStep, usual: TokenRequest): Variation | undefined {
   const other = Object.hasOwn(OTHER_METHOD, usual.method) && refusesClient(refused) && OTHER_METHOD[usual.method];
-  return other ? { reason: 'client', change: other.change, form: { ...usual, method: other.method } } : undefined;
+  if (other) return { reason: 'client', change: other.change, request: { ...usual, method: other.method } };
+  if (!mayRefuseResource(refused)) return undefined;
+  return { reason: 'resource', change: 'without the resource', request: { ...usual, resource: '' } };
 }

@@ -9,9 +9,10 @@ import { visible } from '../render/escape.ts';
 import { annotationLines, fleetLines } from '../render/fleet.ts';
 import { type CheckEntry, type CheckOptions, entriesToCheck, MAY_EVICT } from './check-targets.ts';
 import { Checker } from './checker.ts';
+import { EXIT, interruption } from './exit.ts';
 import { type OutputFile, openOutputs } from './files.ts';
 import { closeFiles, exitCodeFor, printJson } from './presenter.ts';
-import { EXIT, interruption, spin, stderr, stdout, stopSpinning } from './terminal.ts';
+import { spin, stderr, stdout, stopSpinning } from './terminal.ts';
 import { tuneForShortRun } from './v8-flags.ts';
 
 /** For each entry, its report in each medium. Undefined where the run was interrupted before its turn. */

@@ -6,10 +6,11 @@ import { handshakeGoal } from '../probes/goals.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import { quote } from '../records/text.ts';
 import { ruleList } from '../render/explain.ts';
+import { EXIT } from './exit.ts';
 import { runLive } from './live.ts';
 import type { Options } from './options.ts';
 import { printJson } from './presenter.ts';
-import { EXIT, stdout } from './terminal.ts';
+import { stdout } from './terminal.ts';
 
 /** On loopback, a silence is plain long before the usual deadline. */
 const DEMO_TIMEOUT = 1500;

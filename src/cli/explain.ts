@@ -10,9 +10,10 @@ import {
   wholeFix,
 } from '../render/explain.ts';
 import type { AnyRule } from '../rules/rule.ts';
+import { EXIT } from './exit.ts';
 import type { OutputOptions } from './options.ts';
 import { printJson } from './presenter.ts';
-import { EXIT, stdout } from './terminal.ts';
+import { stdout } from './terminal.ts';
 
 const NO_MATCH = [
   'No known cause goes by that text. To find it on the wire, run one of these:',

@@ -10,11 +10,12 @@ import type { Examination } from '../diagnose/examination.ts';
 import { callGoal, connectGoal, type Deliver, handshakeGoal, requestGoal } from '../probes/goals.ts';
 import type { Goal } from '../probes/run.ts';
 import { tryParse } from '../records/json.ts';
+import { interruption } from './exit.ts';
 import { Forecaster } from './forecaster.ts';
 import type { Options } from './options.ts';
 import { Presenter } from './presenter.ts';
 import { type NamedTarget, resolveTarget } from './target.ts';
-import { interruption, spin, stderr, stdout } from './terminal.ts';
+import { spin, stderr, stdout } from './terminal.ts';
 import { tuneForShortRun } from './v8-flags.ts';
 
 interface Job {
@@ -36,7 +37,7 @@ export async function examineLive(
   const output = hasResult ? stderr : stdout;
   const presenter = new Presenter(options, output);
   const stop = interruption();
-  if (isLongRunning) output.closed.signal.addEventListener('abort', () => stop.abort());
+  if (isLongRunning) output.outlet.closed.signal.addEventListener('abort', () => stop.abort());
   else tuneForShortRun([target.url]);
   presenter.announce(target.url.href, target.source, target.remarks, target.secrets);
   spin(isLongRunning ? 'Listening; Ctrl-C ends it' : 'Waiting for the server');

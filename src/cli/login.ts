@@ -3,11 +3,12 @@ import { loginGoal } from '../auth/login.ts';
 import { forgetSignIn, isSignedIn } from '../auth/store.ts';
 import { UsageError } from '../config/input.ts';
 import { withHeaders } from '../records/headers.ts';
+import { EXIT } from './exit.ts';
 import { runLive } from './live.ts';
 import type { Options } from './options.ts';
 import { printJson } from './presenter.ts';
 import { resolveTarget } from './target.ts';
-import { EXIT, spin, stderr, stdout } from './terminal.ts';
+import { spin, stderr, stdout } from './terminal.ts';
 
 interface Flags extends Options {
   browser: boolean;

@@ -2,8 +2,9 @@ import { Command, CommanderError } from 'commander';
 import { UsageError } from '../config/input.ts';
 import { looksLikeAddress } from '../config/target.ts';
 import { visible } from '../render/escape.ts';
+import { EXIT } from './exit.ts';
 import { buildProgram, COMMAND_NAMES } from './program.ts';
-import { EXIT, stderr, stdout, stopSpinning } from './terminal.ts';
+import { stderr, stdout, stopSpinning } from './terminal.ts';
 import { redactorFor, usageMessageOf } from './typed-secrets.ts';
 
 const typed = process.argv.slice(2);
@@ -56,10 +57,10 @@ async function run(): Promise<number> {
 async function exit(code: number): Promise<never> {
   stopSpinning();
   await stdout.drain();
-  if (stdout.failure) stderr.lines([`sse-doctor: Cannot write the output: ${stdout.failure}.`]);
+  if (stdout.outlet.failure) stderr.lines([`sse-doctor: Cannot write the output: ${stdout.outlet.failure}.`]);
   await stderr.drain();
   // A name lookup that hangs cannot be cancelled, and must not keep the process alive.
-  process.exit(stdout.failure ? EXIT.usage : code);
+  process.exit(stdout.outlet.failure ? EXIT.usage : code);
 }
 
 process.on('uncaughtException', (error) => exitCodeOf(error).then(exit));

@@ -8,9 +8,10 @@ import { visible } from '../render/escape.ts';
 import { type Style, wrap } from '../render/style.ts';
 import { findingLines, reportLines } from '../render/text.ts';
 import { entryLines } from '../render/transcript.ts';
+import { EXIT } from './exit.ts';
 import { type OutputFile, openOutputs } from './files.ts';
 import { type Options, policyOf } from './options.ts';
-import { EXIT, type Output, stderr, stdout, stopSpinning } from './terminal.ts';
+import { type Output, stderr, stdout, stopSpinning } from './terminal.ts';
 
 export const printJson = (document: unknown): void => stdout.json(JSON.stringify(document, null, 2));
 

@@ -122,7 +122,7 @@ const COMMANDS: Definition[] = [
         listening(command, 6280)
           .option('--allow-host <name>', 'another name for the proxy; repeatable', collect)
           .option('--allow-origin <origin>', 'let this web page use the proxy; repeatable', collect)
-          .option('--repair', 'mend ids, the endpoint, prefixes and compression')
+          .option('--repair', 'repair ids, the endpoint, prefixes and compression')
           .option('--string-ids', "make every reply's id a string"),
       ),
     action: async (url, options) => (await import('./proxy.ts')).proxy(url, options),

@@ -11,11 +11,12 @@ import { addressOf } from '../net/address.ts';
 import { isLoopback } from '../protocol/endpoint.ts';
 import { McpProxy } from '../proxy/proxy.ts';
 import { noteOverdue } from '../proxy/watchdog.ts';
+import { interruption } from './exit.ts';
 import { listen } from './listen.ts';
 import { type Options, policyOf } from './options.ts';
 import { Presenter } from './presenter.ts';
 import { resolveTarget } from './target.ts';
-import { interruption, stderr, stdout } from './terminal.ts';
+import { stderr, stdout } from './terminal.ts';
 
 interface Flags extends Options {
   port: number;
@@ -56,7 +57,7 @@ export async function proxy(url: string | undefined, options: Flags): Promise<nu
     throw new UsageError("That URL is the proxy's own. Give the server's.");
   const presenter = new Presenter(options, output, true);
   const stop = interruption();
-  output.closed.signal.addEventListener('abort', () => stop.abort());
+  output.outlet.closed.signal.addEventListener('abort', () => stop.abort());
   const { examination, agent } = await prepare(target, options, {
     ...presenter.sinks,
     run: { command: 'proxy', source: 'proxy' },

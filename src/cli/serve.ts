@@ -7,8 +7,9 @@ import { clip } from '../records/text.ts';
 import { visible } from '../render/escape.ts';
 import { createMcpServer } from '../serve/server.ts';
 import { faultNamed } from './demo.ts';
+import { EXIT, interruption } from './exit.ts';
 import { type ListenOptions, listen } from './listen.ts';
-import { EXIT, interruption, stderr } from './terminal.ts';
+import { stderr } from './terminal.ts';
 
 /** Neither a header nor the query is shown: they are the sender's, and may hold a secret. */
 function logRequest({ method, url = '' }: IncomingMessage, response: ServerResponse): void {
@@ -18,7 +19,7 @@ function logRequest({ method, url = '' }: IncomingMessage, response: ServerRespo
       response.headersSent && response.statusCode,
       !response.writableFinished && 'closed before its end',
     ];
-    if (!stderr.isBehind) stderr.lines([`${request}  ${outcome.filter(Boolean).join(', ')}`]);
+    if (!stderr.outlet.isBehind) stderr.lines([`${request}  ${outcome.filter(Boolean).join(', ')}`]);
   });
 }
 

@@ -5,10 +5,11 @@ import { duration, quote, size } from '../records/text.ts';
 import { surveyRules } from '../rules/survey/index.ts';
 import { MAX_CONCURRENT } from '../survey/concurrency.ts';
 import { type Phase, surveyGoal } from '../survey/goal.ts';
+import { interruption } from './exit.ts';
 import type { Options } from './options.ts';
 import { Presenter } from './presenter.ts';
 import { resolveTarget } from './target.ts';
-import { interruption, spin, stderr, stdout } from './terminal.ts';
+import { spin, stderr, stdout } from './terminal.ts';
 
 const DEFAULT_WAIT_MS = 120_000;
 const MIN_WAIT_MS = 1000;

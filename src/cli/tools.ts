@@ -14,7 +14,9 @@ function documentLines({ schemaVersion, ok, findings }: Report, tools: string[] 
   const faults = findings.filter(({ severity }) => severity === 'error');
   const head = JSON.stringify({ schemaVersion, ok, findings: faults }, null, 2);
   if (!tools) return [head];
-  const items = tools.map((json, i) => `${indented(json)}${i < tools.length - 1 ? ',' : ''}`.replace(/^/gm, '    '));
+  const items = tools.map((json, i) =>
+    `${indented(json)}${i < tools.length - 1 ? ',' : ''}`.replace(/^|(?<=\n)/g, '    '),
+  );
   return [`${head.slice(0, -2)},`, '  "tools": [', ...items, '  ]', '}'];
 }
 

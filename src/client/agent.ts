@@ -8,7 +8,7 @@ import { idsIn } from '../records/sensitive.ts';
 import { isDirect, isSuccess, latencyOf, redirectTarget, responseHeader, statusOf } from '../trace/facts.ts';
 import type { Exchange } from '../trace/model.ts';
 import type { Trace } from '../trace/trace.ts';
-import { USER_AGENT } from './identity.ts';
+import { USER_AGENT, USUAL_ENCODINGS } from './identity.ts';
 
 export class Interrupted extends Error {}
 
@@ -51,11 +51,7 @@ const UNKNOWN_LINK = { share: 0.3, minMs: 1000 };
 const DISTANT = { latencyMs: 20, lostPacketMs: 1200 };
 /** How far one packet may fall behind the one before it, as a share of a round trip. */
 const TRAILING = { share: 0.35, maxMs: 150 };
-const USUAL_HEADERS: Header[] = [
-  USER_AGENT,
-  // As real clients do, and curl does not.
-  ['Accept-Encoding', 'gzip, deflate'],
-];
+const USUAL_HEADERS: Header[] = [USER_AGENT, ['Accept-Encoding', USUAL_ENCODINGS]];
 
 function mayFollow(call: Call, redirect: Exchange, to: URL): boolean {
   if (call.method !== 'GET' && !keepsMethod(statusOf(redirect))) return false;

@@ -55,7 +55,7 @@ export class Session {
   /** Whether messages go to a URL that neither the user nor the server gave. No tool is called there. */
   isGuessed = false;
   /** Whether it is only there to make a race happen again. */
-  isReplay = false;
+  isForRace = false;
   /** Whether pings over new connections have looked for replicas, and whether they found some. */
   isSampled = false;
   hasReplicas = false;

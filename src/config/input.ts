@@ -1,7 +1,7 @@
 import { getSystemErrorMap } from 'node:util';
 import { size } from '../records/text.ts';
 
-/** Wrong usage or unreadable input: the user's to mend. */
+/** Wrong usage or unreadable input: the user's to fix. */
 export class UsageError extends Error {
   override name = 'UsageError';
 }

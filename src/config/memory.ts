@@ -1,7 +1,8 @@
 // The URL that was typed last in a directory.
+
 import { existsSync, mkdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { fingerprint } from '../records/text.ts';
+import { fingerprint } from '../records/fingerprint.ts';
 import { readState, statePath } from './state.ts';
 
 const FORGOTTEN_AFTER_MS = 12 * 3600_000;

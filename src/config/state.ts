@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
+import { fingerprint } from '../records/fingerprint.ts';
 import { type JsonObject, objectOr, tryParse } from '../records/json.ts';
-import { fingerprint } from '../records/text.ts';
 
 type Kind = 'targets' | 'sign-ins';
 

@@ -19,12 +19,12 @@ export const RACE_MS = 720;
 const RACE_REPEATS_MS = [0, 25, 60, 120, 220, 350, 520, RACE_MS];
 const TRANSIENT_REPEATS_MS = [0, 100, 400];
 /** Most rate limits count by the second. */
-const USUAL_LIMIT_MS = 1100;
+export const RATE_LIMIT_MS = 1100;
 const MAX_LIMIT_WAIT_MS = 3000;
 
 /** How long to wait for a limit to pass; undefined where the server asks for more than a run can spare. */
 export function limitWaitOf(refused: Exchange): number | undefined {
-  const ms = retryAfterOf(refused) ?? USUAL_LIMIT_MS;
+  const ms = retryAfterOf(refused) ?? RATE_LIMIT_MS;
   return ms <= MAX_LIMIT_WAIT_MS ? ms : undefined;
 }
 

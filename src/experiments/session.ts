@@ -27,7 +27,7 @@ export function sessionCarriers(url: URL, id: string, conversation?: Conversatio
   return announcedParameter ? [...inQuery, ...inHeader] : [...inHeader, ...inQuery];
 }
 
-const isNeverAccepted = (failed: Exchange): boolean => mayConcernSession(failed) && failed.before.accepted === 0;
+const mayNeedOtherSession = (failed: Exchange): boolean => mayConcernSession(failed) && failed.before.accepted === 0;
 
 export const OTHER_CARRIER: Experiment = {
   id: 'session',
@@ -36,7 +36,7 @@ export const OTHER_CARRIER: Experiment = {
   keep: 'adopt',
   propose(failed) {
     const { url, conversation } = failed;
-    const ids = isNeverAccepted(failed) ? [conversation.session?.id, conversation.privateSession?.id] : [];
+    const ids = mayNeedOtherSession(failed) ? [conversation.session?.id, conversation.privateSession?.id] : [];
     return [...new Set(ids)].flatMap((id) => (id ? sessionCarriers(url, id, conversation) : []));
   },
 };
@@ -53,7 +53,7 @@ export const WITH_COOKIE: Experiment = {
   label: 'with the cookie',
   scope: 'request',
   keep: 'adopt',
-  propose: (failed) => (isNeverAccepted(failed) ? [cookieVariation(failed.conversation) ?? []].flat() : []),
+  propose: (failed) => (mayNeedOtherSession(failed) ? [cookieVariation(failed.conversation) ?? []].flat() : []),
 };
 
 /** On a server without sessions, the opening request that worked before. */

@@ -10,8 +10,8 @@ const MIN_SUSPECT_BYTES = 8192;
 export const bodyBytesOf = ({ request }: Exchange): number => Buffer.byteLength(request.body ?? '');
 
 function mayBeTooLarge(x: Exchange): boolean {
-  const wasTurnedAway = failureOf(x) === 'network' || (failureOf(x) === 'status' && statusOf(x) !== 413);
-  return wasTurnedAway && !isFirstContact(x) && bodyBytesOf(x) > MIN_SUSPECT_BYTES;
+  const mayBeForSize = failureOf(x) === 'network' || (failureOf(x) === 'status' && statusOf(x) !== 413);
+  return mayBeForSize && !isFirstContact(x) && bodyBytesOf(x) > MIN_SUSPECT_BYTES;
 }
 
 export const PING_OF_SAME_SIZE: Experiment = {

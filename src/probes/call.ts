@@ -1,7 +1,7 @@
 // A call of one tool, checked against the tool's listing before and after.
 
 import type { Session } from '../client/session.ts';
-import { describeViolations, formatViolations, validate } from '../protocol/schema.ts';
+import { describeAbsence, describeViolations, formatViolations, validate } from '../protocol/schema.ts';
 import { mirroredHeaders, mirrorFlaw, needsTask, type Tool, typedBy } from '../protocol/tools.ts';
 import { isObject, objectOr, rawMembers, rawObject, valueAt } from '../records/json.ts';
 import type { ObservationRecord } from '../records/observation.ts';
@@ -39,7 +39,7 @@ export const parameterHeaders = (session: Session, tool: Tool | undefined, args:
 /** How a value breaks one of the tool's schemas. Where that cannot be told, the report says so. */
 function flawsAgainst({ agent }: Run, tool: Tool, schema: 'inputSchema' | 'outputSchema', value: unknown): string[] {
   const root = schema === 'inputSchema' ? 'arguments' : 'structuredContent';
-  if (value === undefined) return [`${root} is missing`];
+  if (value === undefined) return [describeAbsence(root)];
   const { violations, unchecked } = validate(tool[schema], value);
   if (unchecked) agent.leaveUnchecked(`${root} against the ${schema} of ${quote(tool.name, 60)}, since ${unchecked}`);
   return describeViolations(root, violations);

@@ -48,7 +48,7 @@ async function reproduce(run: Run, old: Session, failed: Exchange): Promise<void
 /** Replicas look like a race at first, so they are ruled out before one is reproduced. */
 async function ruleOutReplicas(run: Run, session: Session): Promise<void> {
   const conversation = session.opening?.conversation;
-  if (!conversation?.session || conversation.stream?.end || session.isSampled || session.isReplay) return;
+  if (!conversation?.session || conversation.stream?.end || session.isSampled || session.isForRace) return;
   const isOwnStep = (x: Exchange): boolean => x.conversation === conversation && x.intent.kind === 'step';
   const wasRefused = [...run.agent.trace.exchanges.values()].filter(isOwnStep).some(mayMeanUnknownSession);
   if (!wasRefused || conversation.accepted === 0) return;
@@ -70,7 +70,7 @@ export async function followUp(run: Run): Promise<void> {
       await reproduce(run, session, failed);
     }
     const { hiddenRace } = session;
-    if (!hiddenRace || session.isReplay || reproduced.has(hiddenRace.sent?.method)) continue;
+    if (!hiddenRace || session.isForRace || reproduced.has(hiddenRace.sent?.method)) continue;
     await replay(run, session, hiddenRace, (fresh, message) => step(run, fresh, message));
   }
   const own = [...run.sessions.values()].find(({ opening }) => opening);

@@ -48,7 +48,7 @@ async function preflight({ agent, plan }: Run, session: Session, method: string,
   if (saysNothing(x)) {
     const subject = `the CORS preflight for ${method}, which ${x.response ? 'met a rate limit' : 'got no connection'}`;
     agent.emit({ type: 'dismiss', n: x.n });
-    agent.emit({ type: 'observation', about: 'unchecked', subject, details: [] });
+    agent.leaveUnchecked(subject);
   }
   return x;
 }

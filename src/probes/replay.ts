@@ -1,4 +1,5 @@
 // Goes through the handshake again in a new session, with the workarounds of an old one, and without a pause.
+import { USUAL_ENCODINGS } from '../client/identity.ts';
 import type { Outbound, Session } from '../client/session.ts';
 import { withSessionId } from '../protocol/route.ts';
 import { isSuccess, worked } from '../trace/facts.ts';
@@ -52,9 +53,9 @@ export async function replay(
   if (!opening) return undefined;
   // One stream at a time.
   for (const earlier of run.sessions.values()) earlier.close();
-  const headers = { 'Accept-Encoding': old.route.headers['Accept-Encoding'] ?? 'gzip, deflate' };
+  const headers = { 'Accept-Encoding': old.route.headers['Accept-Encoding'] ?? USUAL_ENCODINGS };
   const session = run.newSession({ ...old.route, url: (stream ?? opening).url, headers });
-  session.isReplay = true;
+  session.isForRace = true;
   if (stream) {
     const reopened = await reopenStream(session, stream);
     if (!reopened) return undefined;

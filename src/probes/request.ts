@@ -10,6 +10,7 @@ import { failureOf, requestHeader, resultOf, statusOf } from '../trace/facts.ts'
 import type { Exchange } from '../trace/model.ts';
 import { probe, type Run } from './run.ts';
 import { investigate } from './runner.ts';
+import { renewsToken } from './step.ts';
 
 /** The members to add for the next round, where the stateless server wants input; undefined if we cannot give it. */
 async function inputFor(run: Run, x: Exchange): Promise<[string, string | undefined][] | undefined> {
@@ -27,12 +28,8 @@ async function inputFor(run: Run, x: Exchange): Promise<[string, string | undefi
 }
 
 /** Some servers guard only their calls. One that had no credentials and was challenged has not run, so it may go again. */
-async function signsInAfter({ agent }: Session, x: Exchange): Promise<boolean> {
-  const isChallenged = statusOf(x) === 401 && !requestHeader(x, 'authorization');
-  const hasToken = isChallenged && Boolean(await agent.credentials?.renew(x));
-  if (hasToken) agent.emit({ type: 'dismiss', n: x.n });
-  return hasToken;
-}
+const signsInAfter = async ({ agent }: Session, x: Exchange): Promise<boolean> =>
+  !requestHeader(x, 'authorization') && renewsToken(agent, x);
 
 /** The request is not sent again. Only a ping is, and after a 401 the next run will have a fresh token. */
 async function lookInto(run: Run, session: Session, x: Exchange): Promise<void> {

@@ -1,4 +1,4 @@
-// Runs experiments on a failed request. Repeats, controls and deadlines are decided here, and nowhere else.
+// Runs experiments on a failed request. An experiment says only what to vary: its repeats, controls and deadlines are decided here.
 
 import type { Timeout } from '../client/agent.ts';
 import type { Outbound, Session } from '../client/session.ts';

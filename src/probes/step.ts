@@ -12,7 +12,7 @@ import { investigate } from './runner.ts';
 /** How many faults in a row are worked around. */
 export const MAX_WORKAROUNDS = 4;
 
-/** After a 401, tries for a new token. With one, the refusal was ours to mend, and is dismissed. */
+/** After a 401, tries for a new token. With one, the refusal was ours to fix, and is dismissed. */
 export async function renewsToken(agent: Agent, x: Exchange): Promise<boolean> {
   const hasNewToken = statusOf(x) === 401 && Boolean(await agent.credentials?.renew(x));
   if (hasNewToken) agent.emit({ type: 'dismiss', n: x.n });

@@ -14,4 +14,4 @@ export function keysOf(pointer: string): string[] | undefined {
 const memberOf = (value: unknown, key: string): unknown =>
   typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? (value as JsonObject)[key] : undefined;
 
-export const valueUnder = (root: unknown, keys: string[] | undefined): unknown => keys?.reduce(memberOf, root);
+export const valuePointedAt = (root: unknown, keys: string[] | undefined): unknown => keys?.reduce(memberOf, root);

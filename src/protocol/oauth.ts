@@ -1,9 +1,10 @@
 // What MCP asks of OAuth discovery, for the client that walks the chain and the rules that judge it.
+
 import type { TokenClaims } from '../records/claims.ts';
+import { fingerprint } from '../records/fingerprint.ts';
 import { headerValue } from '../records/headers.ts';
 import { objectOr, textOr, textsIn, tryParse } from '../records/json.ts';
 import type { Header } from '../records/records.ts';
-import { fingerprint } from '../records/text.ts';
 import { isLoopback } from './endpoint.ts';
 
 const pathOf = (url: URL): string => url.pathname.replace(/\/$/, '');

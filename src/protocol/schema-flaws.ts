@@ -1,8 +1,8 @@
 // What keeps a client from compiling a tool's JSON Schema, or from passing it on to its model.
 
+import { remember } from '../records/bounded-map.ts';
 import { isObject, type JsonObject } from '../records/json.ts';
-import { remember } from '../records/text.ts';
-import { keysOf, valueUnder } from './json-pointer.ts';
+import { keysOf, valuePointedAt } from './json-pointer.ts';
 
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'object', 'array', 'null']);
 const isSchema = (value: unknown): boolean => isObject(value) || typeof value === 'boolean';
@@ -118,7 +118,7 @@ class Review {
   #follow(ref: unknown): void {
     if (typeof ref !== 'string' || ref === '#' || this.#targets?.has(ref)) return;
     const path = keysOf(ref);
-    const schema = valueUnder(this.root, path);
+    const schema = valuePointedAt(this.root, path);
     if (path && schema !== undefined) {
       this.#targets ??= new Map();
       this.#targets.set(ref, { schema, path });

@@ -1,7 +1,7 @@
 // A JSON Schema as the list of forms that a value may take, so that two spellings of one schema look alike.
 
 import { isObject, type JsonObject, objectOr, textsIn, typeOf } from '../records/json.ts';
-import { keysOf, valueUnder } from './json-pointer.ts';
+import { keysOf, valuePointedAt } from './json-pointer.ts';
 
 /** A schema of one type, with no reference or union at its top. */
 export interface Form extends JsonObject {
@@ -68,6 +68,6 @@ export class Forms {
 
   /** A reference to another document is not fetched, and stands for a schema that only its address tells apart. */
   #resolve(reference: string): unknown {
-    return valueUnder(this.root, keysOf(reference)) ?? { $id: reference };
+    return valuePointedAt(this.root, keysOf(reference)) ?? { $id: reference };
   }
 }

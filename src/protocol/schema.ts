@@ -20,7 +20,8 @@ export interface Validation {
   unchecked?: string;
 }
 
-const HOLDS_DATA = /^(?:default|const|enum|examples)$/;
+/** Keywords whose value is data, and no schema. */
+export const HOLDS_DATA = /^(?:default|const|enum|examples)$/;
 const HOLDS_NAMES = /^(?:properties|patternProperties|dependentSchemas|dependencies|\$defs|definitions)$/;
 
 /** The library reads patterns in Unicode mode, which refuses an escape such as `\-` that other engines take. */
@@ -109,6 +110,9 @@ function plainly(error: string): string {
     .replace(/^(?:Instance|String|Array) /, '');
   return clip(sentence.replace(/\s+/g, ' ').replace(/\.$/, ''), 200);
 }
+
+/** Captures hold this text, and `mcp/tool-output` reads it there. */
+export const describeAbsence = (root: string): string => `${root} is missing`;
 
 /** `arguments.user.age is of type string, not "integer"` */
 export const describeViolations = (root: string, violations: Violation[]): string[] =>

@@ -1,6 +1,7 @@
 import { isHeaderName } from '../records/headers.ts';
 import { isObject, type JsonObject, objectOr, textsIn, tryParse, typeOf, valueAt } from '../records/json.ts';
 import { asText, quote } from '../records/text.ts';
+import { HOLDS_DATA } from './schema.ts';
 
 export interface Tool extends JsonObject {
   name: string;
@@ -51,9 +52,7 @@ interface Mirror {
 function mirrorsIn(schema: unknown, trail: string[] = []): Mirror[] {
   if (typeof schema !== 'object' || schema === null) return [];
   const nested = Object.entries(schema).flatMap(([key, child]) =>
-    trail.at(-1) !== 'properties' && /^(?:default|const|enum|examples)$/.test(key)
-      ? []
-      : mirrorsIn(child, [...trail, key]),
+    trail.at(-1) !== 'properties' && HOLDS_DATA.test(key) ? [] : mirrorsIn(child, [...trail, key]),
   );
   const isMarked = isObject(schema) && 'x-mcp-header' in schema && trail.at(-1) !== 'properties';
   return isMarked ? [{ header: schema['x-mcp-header'], trail, schema }, ...nested] : nested;

@@ -1,8 +1,8 @@
 // Puts the id that the client sent back into a reply, and leaves every other byte alone.
 
 import { isStringId, type Message, otherTypeOf } from '../protocol/jsonrpc.ts';
+import { remember } from '../records/bounded-map.ts';
 import { memberSpans, rawAt, type Span } from '../records/json.ts';
-import { remember } from '../records/text.ts';
 import type { Conversation, Exchange } from '../trace/model.ts';
 
 const MAX_OUTSTANDING = 10_000;

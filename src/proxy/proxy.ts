@@ -7,9 +7,10 @@ import { trialOf } from '../experiments/experiment.ts';
 import type { Outgoing, Tap, Transfer } from '../net/http.ts';
 import { prefixCorrections, withPath } from '../protocol/endpoint.ts';
 import { claimsIn, resourceCovers } from '../protocol/oauth.ts';
+import { remember } from '../records/bounded-map.ts';
 import { headerValue, pairUp, withHeaders } from '../records/headers.ts';
 import { type Header, type Intent, type RepairRecord, STEP } from '../records/records.ts';
-import { remember, size } from '../records/text.ts';
+import { size } from '../records/text.ts';
 import type { Exchange } from '../trace/model.ts';
 import { type Allowed, objectionTo } from './guard.ts';
 import { IdMender } from './ids.ts';
@@ -115,7 +116,7 @@ export class McpProxy {
   }
 
   /** Changes the request where a repair calls for it, and says what it changed. */
-  #mend(outgoing: Outgoing): Repair[] {
+  #repair(outgoing: Outgoing): Repair[] {
     const repairs: Repair[] = [];
     const { url, headers, method } = outgoing;
     const session = url.searchParams.get('sessionId') ?? '';
@@ -150,7 +151,7 @@ export class McpProxy {
       intent: STEP,
     };
     const lendsToken = this.#mayLendToken(outgoing);
-    const repairs = this.options.repair ? this.#mend(outgoing) : [];
+    const repairs = this.options.repair ? this.#repair(outgoing) : [];
     let transfer: Transfer;
     let x: Exchange;
     const note: Rewriting['note'] = (repair, detail) => agent.emit({ type: 'repair', n: x.n, repair, detail });

@@ -1,14 +1,15 @@
 // Relays a client's registration, authorization and token requests, and records each as a step.
+
 import { openPage } from '../auth/page.ts';
 import { authorizationStep, callbackStep, formIn, recordOf, registrationStep, tokenStep } from '../auth/steps.ts';
 import { sendWhole, type Whole } from '../auth/whole.ts';
 import type { Agent } from '../client/agent.ts';
 import { fingerprintOf } from '../protocol/oauth.ts';
+import { remember } from '../records/bounded-map.ts';
 import { headerValue } from '../records/headers.ts';
 import { isObject, type JsonObject, objectOr, textOr, textsIn, tryParse } from '../records/json.ts';
 import type { Header } from '../records/records.ts';
 import type { SignInStep } from '../records/sign-in.ts';
-import { remember } from '../records/text.ts';
 import { type Addresses, type Endpoint, OWN_PATHS, withOrigin } from './addresses.ts';
 
 /** A request of the client, or of its browser. */
@@ -148,7 +149,7 @@ export class SignInSteps {
     }
     this.#noteLimit(
       'A client that checks the issuer cannot finish this sign-in through the proxy',
-      "The redirect will name the real issuer, and the client expects the proxy. The proxy can mend that only for a client that has registered through it, with the proxy's redirect URI too.",
+      "The redirect will name the real issuer, and the client expects the proxy. The proxy can repair that only for a client that has registered through it, with the proxy's redirect URI too.",
     );
   }
 

@@ -2,7 +2,7 @@ import { mediaTypeOf } from './headers.ts';
 import { type Omission, type SentEvent, streamWithOmissions } from './omissions.ts';
 import type { DataRecord, LogRecord, Timed } from './records.ts';
 import type { Redactor } from './redactor.ts';
-import { startsAsStream } from './text.ts';
+import { startsAsStream } from './sniff.ts';
 
 /** What the trace knows of a stream. */
 export interface StreamState {

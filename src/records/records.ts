@@ -112,7 +112,7 @@ export interface TimeoutRecord {
   shortened?: boolean;
 }
 
-/** A step that turned out to be the wrong guess at a transport or revision, or that a new token replaced. */
+/** An exchange that is not to be judged, such as a wrong guess at the transport, or one that met a stale connection. */
 export interface DismissRecord {
   type: 'dismiss';
   n: number;

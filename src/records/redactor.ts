@@ -1,5 +1,6 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import { type Echo, MIN_ECHO } from './echoes.ts';
+import { fingerprint } from './fingerprint.ts';
 import type { Header, LogRecord, RequestRecord } from './records.ts';
 import { SecretMemory } from './secret-memory.ts';
 import { findSecrets, partsOfCredentials, secretsInHeader, secretsInUrl } from './secrets.ts';
@@ -12,7 +13,6 @@ import {
   STAND_IN,
   sessionInEndpoint,
 } from './sensitive.ts';
-import { fingerprint } from './text.ts';
 
 export { MASK };
 /** On screen a session ID is shortened; in a file it gets a stand-in. */

@@ -1,6 +1,6 @@
 // What counts as a secret or as a session ID.
+import { remember } from './bounded-map.ts';
 import { isTokenFormat, looksGenerated } from './shapes.ts';
-import { remember } from './text.ts';
 
 export const MASK = '***';
 export const SESSION_NAME = /session[-_]?id$|^sid$|(?:^|-)session$/i;

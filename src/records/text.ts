@@ -22,20 +22,3 @@ export function size(bytes: number): string {
 /** The first few of a list, and how many more there are. */
 export const someOf = (items: string[], most = 5): string =>
   items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
-
-/** A short, stable name for a text (FNV-1a), too short to give the text back. Loading node:crypto would slow every start. */
-export function fingerprint(text: string): string {
-  let hash = 0x811c9dc5;
-  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
-  return (hash >>> 0).toString(16).padStart(8, '0');
-}
-
-/** Sets a key as the newest of a map that keeps only its `most` newest. */
-export function remember<K, V>(map: Map<K, V>, key: K, value: V, most: number): void {
-  map.delete(key);
-  map.set(key, value);
-  if (map.size > most) map.delete(map.keys().next().value as K);
-}
-
-/** Whether a body is an event stream, whatever its content type says. */
-export const startsAsStream = (text: string): boolean => /^\s*(?:event|data|id|retry)?:/.test(text);

@@ -52,12 +52,15 @@ function headingFor({ outcome, because, hangs, drops }: ClientVerdict): string {
     : `${hangs ? 'hangs' : 'breaks'} (${reasonText(because)})`;
 }
 
-const ORDER = ['breaks', 'hangs', 'loses', 'works', 'needs', 'unknown'];
-const placeOf = (heading: string): number => ORDER.findIndex((word) => heading.startsWith(word));
+/** What is worst comes first, and what is no news last. */
+function rankOf({ outcome, because, hangs, drops }: ClientVerdict): number {
+  const isBroken = outcome === 'breaks' && because !== 'not-public';
+  return [isBroken && !hangs, isBroken, drops, outcome === 'works', outcome === 'breaks', true].findIndex(Boolean);
+}
 
 export function clientText({ clients, ok }: Report, { verbose }: Style): string {
   if (!clients.some(({ outcome }) => outcome === 'works')) return '';
-  const headings = [...new Set(clients.map(headingFor))].sort((a, b) => placeOf(a) - placeOf(b));
+  const headings = [...new Set(clients.toSorted((a, b) => rankOf(a) - rankOf(b)).map(headingFor))];
   const isAllWell = headings[0] === 'works';
   if (isAllWell && !ok && !verbose) return '';
   const lines = headings.map((heading) => {

@@ -18,7 +18,6 @@ import { isObject } from '../records/json.ts';
 
 const SERVER_INFO = { name: SERVE_NAME, version: CLIENT_INFO.version };
 const KEEP_ALIVE_MS = 15_000;
-const INVALID_REQUEST = -32600;
 
 /** There is nothing here for a web page to steal, so any may connect. */
 export function allowBrowsers({ request, response, respond }: Turn): boolean {
@@ -51,7 +50,7 @@ function refuseMalformed({ request, message, respond }: Turn): boolean {
   if (request.method !== 'POST') return false;
   if (message === undefined) return respond(400, rpcError(CODES.parseError, 'Parse error'));
   if (!isObject(message) || message.jsonrpc !== '2.0')
-    return respond(400, rpcError(INVALID_REQUEST, 'Send one JSON-RPC 2.0 message'));
+    return respond(400, rpcError(CODES.invalidRequest, 'Send one JSON-RPC 2.0 message'));
   const needsParams = message.method === 'initialize' || message.method === 'tools/call';
   return (
     needsParams && !isObject(message.params) && respond(400, rpcError(CODES.invalidParams, 'No params', message.id))
@@ -62,7 +61,7 @@ function interceptStreamable(turn: Turn): boolean {
   const { method, headers } = turn.request;
   const version = headers['mcp-protocol-version'];
   if (version && headers['mcp-session-id'] && !revisionNamed(version))
-    return turn.respond(400, rpcError(INVALID_REQUEST, 'Unsupported protocol version'));
+    return turn.respond(400, rpcError(CODES.invalidRequest, 'Unsupported protocol version'));
   if (method === 'DELETE') turn.sessions.get(String(headers['mcp-session-id']))?.stream?.destroy();
   return method === 'GET' ? openOptionalStream(turn) : refuseMalformed(turn);
 }

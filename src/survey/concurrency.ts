@@ -1,12 +1,11 @@
 // How many requests may be open at a time.
+import { RATE_LIMIT_MS } from '../experiments/repeats.ts';
 import type { Exchange } from '../trace/model.ts';
 import { answerOf, type Surveyor } from './surveyor.ts';
 
 export const MAX_CONCURRENT = 32;
 const HOLD_MS = 600;
 const TICK_MS = 200;
-/** Most rate limits count by the second. */
-const RATE_LIMIT_MS = 1100;
 
 interface Hold {
   all: Exchange[];

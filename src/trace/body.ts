@@ -5,7 +5,7 @@ import { type Block, EVENT_STREAM, linesOf, SseReader } from '../protocol/sse.ts
 import { mediaTypeOf } from '../records/headers.ts';
 import { isObject, nestsDeeperThan, parsesLargerThan, rawMembers, tryParse } from '../records/json.ts';
 import type { Limits } from '../records/records.ts';
-import { startsAsStream } from '../records/text.ts';
+import { startsAsStream } from '../records/sniff.ts';
 import { isSuccess } from './facts.ts';
 import type { Exchange, Frame, Stream } from './model.ts';
 

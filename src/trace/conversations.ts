@@ -1,11 +1,11 @@
 // Which conversation a request belongs to, and what the server has announced for it.
 
 import { sessionInside } from '../protocol/endpoint.ts';
+import { remember } from '../records/bounded-map.ts';
 import { headerValue } from '../records/headers.ts';
 import { textOr } from '../records/json.ts';
 import type { Header, RequestRecord, Transport } from '../records/records.ts';
 import { idsIn, SESSION_NAME, sessionInEndpoint } from '../records/sensitive.ts';
-import { remember } from '../records/text.ts';
 import { isOpening, resultOf, resumePoint, revisionOf, worked } from './facts.ts';
 import type { Conversation, Exchange, Frame, SessionId } from './model.ts';
 import { wasAccepted } from './refusals.ts';

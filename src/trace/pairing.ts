@@ -1,8 +1,8 @@
 // Matches replies to requests. It is looser than any client, so that a wrong id is one finding and not a timeout.
 
 import { CODES, type Message, otherTypeOf } from '../protocol/jsonrpc.ts';
+import { remember } from '../records/bounded-map.ts';
 import { isObject } from '../records/json.ts';
-import { remember } from '../records/text.ts';
 import type { Conversation, Exchange, Frame } from './model.ts';
 
 const MAX_ANSWERED = 64;

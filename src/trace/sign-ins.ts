@@ -1,7 +1,7 @@
 // The history of a run's sign-ins and tokens, by fingerprint. It holds no more after a day than after a minute.
+import { remember } from '../records/bounded-map.ts';
 import type { LogRecord, Timed } from '../records/records.ts';
 import type { SignInStep } from '../records/sign-in.ts';
-import { remember } from '../records/text.ts';
 import { type Discovery, discoveryFrom } from './discovery.ts';
 import { isProbe, isSuccess, requestHeader, statusOf } from './facts.ts';
 import type { Exchange } from './model.ts';

@@ -1,10 +1,10 @@
 import { looksLikeUrl } from '../protocol/endpoint.ts';
 import type { Message } from '../protocol/jsonrpc.ts';
 import { type Block, EVENT_STREAM } from '../protocol/sse.ts';
+import { remember } from '../records/bounded-map.ts';
 import { headerValue } from '../records/headers.ts';
 import { objectOr, rawAt, tryParse } from '../records/json.ts';
 import type { FinishRecord, LogRecord, RequestRecord, ResponseRecord, RunRecord, Timed } from '../records/records.ts';
-import { remember } from '../records/text.ts';
 import { type BodyListener, BodyReader } from './body.ts';
 import { Conversations, noteReply, sessionCarriedBy } from './conversations.ts';
 import { awaitsReply, failureOf, isComparison, isFirstContact, isOpening, isSuccess } from './facts.ts';

@@ -291,6 +291,35 @@ describe.concurrent('a client secret that is refused', () => {
     );
   });
 
+  test('is tried by the other method after a 401 with a vague code', async ({ lab }) => {
+    const server = await protectedServer(lab, {
+      metadata: { token_endpoint_auth_methods_supported: ['client_secret_post'] },
+    });
+    refusing(server, '/token', [401, { error: 'invalid_request' }], ({ request }) => !request.headers.authorization);
+    expect(await robot(lab, server)).toMatchObject({ code: 0, findings: [{ severity: 'warning', confirmed: true }] });
+  });
+
+  test('proves nothing if the control fails in another way', async ({ lab }) => {
+    const server = await protectedServer(lab, {
+      metadata: { token_endpoint_auth_methods_supported: ['client_secret_post'] },
+    });
+    const answers = [INVALID_CLIENT, undefined, [429, 'Slow down']];
+    server.hooks.authority = ({ url, respond }) => {
+      const answer = url.pathname === '/token' && answers.shift();
+      return answer && respond(...answer);
+    };
+    const [finding] = (await robot(lab, server)).findings;
+    expect([finding.confirmed, finding.tested]).toEqual([false, expect.not.stringContaining('failed again')]);
+  });
+
+  test('proves nothing with a code, which leaves no room for a control', async ({ lab }) => {
+    const server = await protectedServer(lab);
+    refusing(server, '/token', INVALID_CLIENT, () => sentTo(server, '/token').length === 1);
+    const env = { SSE_DOCTOR_CLIENT_SECRET: 'a-right-password', SSE_DOCTOR_ISSUER: server.authority.origin };
+    const report = await loginReport(lab, server.url, ['--client-id', 'mine'], { env });
+    expect(report).toMatchObject({ code: 0, findings: [{ severity: 'warning', confirmed: false }] });
+  });
+
   test('is sent no more than twice, if it is wrong', async ({ lab }) => {
     const server = await protectedServer(lab);
     refusing(server, '/token', INVALID_CLIENT);

@@ -5,7 +5,7 @@ import { ID_TO_NUMBER, PRIVATE_HANDSHAKE, replicas } from '../../fixtures/faults
 import { LOST_PREFIX } from '../../fixtures/faults-stream.ts';
 import { EVENT_STREAM, sseEvent } from '../../fixtures/server.ts';
 import { SAVED_AS } from '../support/encodings.ts';
-import { faultsOf, ROOT, test, until } from '../support/harness.ts';
+import { BIN, faultsOf, ROOT, test, until } from '../support/harness.ts';
 
 const echo = (url, ...flags) => ['call', 'echo', '{"message":"hi"}', '--url', url, ...flags];
 const listing = (...tools) => changingResult('tools/list', (result) => ({ ...result, tools }));
@@ -117,6 +117,21 @@ describe.concurrent('a call', () => {
       const { code, stdout: text } = await run;
       expect([code, text === `${JSON.stringify({ content })}\n`]).toEqual([0, true]);
     });
+
+    test.skipIf(process.platform === 'win32').for([{}, { NODE_DEBUG: 'net' }])(
+      'loses no line in a pipe that standard error shares: %o',
+      async (env, { lab }) => {
+        const server = await lab.serve(http(changingResult('tools/call', () => ({ content }))));
+        const run = lab.spawn('sh', ['-c', '"$@" 2>&1', 'sh', process.execPath, BIN, ...echo(server.url)], { env });
+        run.child.stdout.pause();
+        await until(() => server.turns.some(({ request }) => request.method === 'DELETE'));
+        run.child.stdout.resume();
+        const lines = (await run).stdout.split('\n');
+        expect(lines).toContain('PASS  The call succeeded.');
+        // Node's own lines are not ours to hold back.
+        if (!env.NODE_DEBUG) expect(lines.includes(JSON.stringify({ content }))).toBe(true);
+      },
+    );
 
     test('ends when the reader leaves half way', async ({ lab }) => {
       const { run, stdout } = await unread(lab);

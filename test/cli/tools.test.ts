@@ -24,6 +24,12 @@ describe.concurrent('tools', () => {
     expect(piped.stderr).toContain('The server lists 2 tools.');
   });
 
+  test('leaves a line separator in a string as it is', async ({ lab }) => {
+    const tools = [tool('split', { at: { enum: ['a\u2028b', 'a\u2029b'] } })];
+    const { url } = await lab.serve(http(listing(tools)));
+    expect((await lab.report(['tools', url])).tools).toEqual(tools);
+  });
+
   test('gives one tool, or names the nearest', async ({ lab }) => {
     const { url } = await lab.serve(http(listing([SEARCH, tool('other')])));
     expect((await lab.report(['tools', 'search', '--url', url])).tools).toEqual([SEARCH]);

@@ -1,5 +1,5 @@
 import { serverMetadataUrls } from '../../protocol/oauth.ts';
-import type { SlipKind } from '../../protocol/oauth-metadata.ts';
+import { type SlipKind, stopsSignIn, worstOf } from '../../protocol/oauth-metadata.ts';
 import { isAccessRefusal } from '../../protocol/status.ts';
 import { clip } from '../../records/text.ts';
 import { type Discovery, isDocument } from '../../trace/discovery.ts';
@@ -85,12 +85,11 @@ function brokenLink({ broken, issuer }: Discovery, lead: Evidence[], trace: Trac
 }
 
 function slipIn({ slips = [] }: Discovery, { signIns }: Trace): Hit<Variant> | undefined {
-  const worst = slips.find(({ stopsSdk }) => stopsSdk) ?? slips[0];
+  const worst = worstOf(slips);
   if (!worst) return undefined;
   const others = slips.filter((slip) => slip !== worst);
-  // A check with client credentials is not about users' clients, and a later server may be meant for other users.
-  const isGrave =
-    worst.stopsSdk && worst.kind !== 'first-server' && signIns.latest.issue?.grant !== 'client_credentials';
+  // A check with client credentials is not about users' clients.
+  const isGrave = stopsSignIn(worst) && signIns.latest.issue?.grant !== 'client_credentials';
   return {
     ...ON_WIRE,
     title: `${nameOf(worst.link)} ${worst.says}`,

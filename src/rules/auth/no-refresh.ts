@@ -6,7 +6,7 @@ import type { Trace } from '../../trace/trace.ts';
 import { ON_WIRE } from '../basis.ts';
 import type { Evidence, Hit, Rule } from '../rule.ts';
 import { refusalLines, stepLine } from './shared.ts';
-import { hasExpired, lifetimeOf } from './token.ts';
+import { hasExpired, tokenLifetimeOf } from './token.ts';
 
 type Variant = 'old-token' | 'none-issued';
 
@@ -88,7 +88,7 @@ export const authNoRefresh: Rule<'auth/no-refresh', Variant> = {
   observation({ step }, trace) {
     const { issue } = trace.signIns.latest;
     const lifetime =
-      step?.grant === 'authorization_code' && step.issued && !step.issued.refresh && lifetimeOf(issue, trace);
+      step?.grant === 'authorization_code' && step.issued && !step.issued.refresh && tokenLifetimeOf(issue, trace);
     if (!issue || !lifetime) return;
     const title = `The token lasts ${lifetime < 120_000 ? duration(lifetime) : `${Math.round(lifetime / 60_000)} minutes`}, and no refresh token came with it`;
     return { ...ON_WIRE, ...NONE_ISSUED, title, severity: 'note', evidence: [stepLine(issue)] };

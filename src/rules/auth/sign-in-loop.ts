@@ -15,7 +15,7 @@ export const authSignInLoop: Rule<'auth/sign-in-loop'> = {
   blames: 'client',
   summary: 'The client signs in again and again',
   why: 'Each sign-in gives a token, and the client starts the next one all the same. The user sees the browser open in a loop.',
-  fix: 'Have the client keep its token, and stop after a new one is refused. If the server refuses the tokens, mend that first.',
+  fix: 'Have the client keep its token, and stop after a new one is refused. If the server refuses the tokens, fix that first.',
   errors: ['Server returned 401 after successful authentication', 'browser keeps opening'],
   command: 'proxy <url>',
   stops: 'no client',

@@ -62,9 +62,20 @@ function testedBy(step: SignInStep): string | undefined {
   return `It worked ${cure.change} (#${cure.n})${guardOf(step) ? '' : ', and the sign-in went on that way'}.${control}${registered}`;
 }
 
-function certaintyOf({ cure }: SignInStep, isCertain: boolean, { about, causes }: Words): Certainty {
+function certaintyOf(step: SignInStep, isCertain: boolean, { about, causes }: Words): Certainty {
+  const { cure } = step;
   if (causes) return byElimination(...causes);
-  if (isCertain) return cure?.control ? REPRODUCED : ON_WIRE;
+  if (cure?.control) return REPRODUCED;
+  // A code is good once, so no control can follow its cure. An error code may name the resource, but not a method.
+  const own = readingOf({ ...step, cure: undefined });
+  const isNamed = own.isCertain && own.reason === cure?.reason && cure.reason !== 'client';
+  if (cure && !isNamed) {
+    return byElimination(
+      cause(`The fault is ${about ?? 'what the change has cured'}.`, 'Apply the fix, and sign in again.'),
+      cause('The request fails now and then, and the change was luck.', 'Sign in again, with no change.'),
+    );
+  }
+  if (isCertain) return ON_WIRE;
   return byWording(
     cause(`The message is right: the fault is ${about ?? 'what it names'}.`, 'Apply the fix, and sign in again.'),
     cause('The message hides another reason.', READ_ITS_LOG),

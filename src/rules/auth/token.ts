@@ -62,7 +62,7 @@ const iso = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+Z/,
 const wallClock = ({ run }: Trace, t: number): number => Date.parse(run.startedAt) + t;
 
 /** How long the token of a token request lasts, where its answer says. */
-export function lifetimeOf(step: NotedStep | undefined, trace: Trace): number | undefined {
+export function tokenLifetimeOf(step: NotedStep | undefined, trace: Trace): number | undefined {
   const expiresAt = step?.issued?.expiresAt;
   return step && expiresAt ? Math.max(0, Math.round((expiresAt - wallClock(trace, step.t)) / 1000) * 1000) : undefined;
 }

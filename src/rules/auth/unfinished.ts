@@ -1,3 +1,4 @@
+import { stopsSignIn, worstOf } from '../../protocol/oauth-metadata.ts';
 import type { Discovery } from '../../trace/discovery.ts';
 import type { NotedStep } from '../../trace/sign-ins.ts';
 import type { Trace } from '../../trace/trace.ts';
@@ -19,7 +20,7 @@ function afterDiscovery({ server, slips = [], issuer }: Discovery): Hit<Variant>
     variant: 'discovery',
     evidence: [{ text: `metadata of ${issuer ?? server?.issuer}, and no request after it` }],
   } as const;
-  const slip = slips.find(({ stopsSdk }) => stopsSdk) ?? slips[0];
+  const slip = worstOf(slips);
   const refuses = cause(`The client refuses the metadata${slip ? `, which ${slip.says}` : ''}.`, CLIENT_LOG);
   if (server?.registration_endpoint) {
     const causes = slip ? byElimination(refuses, ASKS_USER) : byElimination(ASKS_USER, refuses);
@@ -100,7 +101,7 @@ function whereItStopped(trace: Trace): Hit<Variant> | undefined {
   // Where no request waits for it, a client may only look for metadata, or only sign in.
   if (!challenged && (!step || step.name === 'token')) return undefined;
   if (step) return step.isWatched && !step.refusal && !step.flaw ? afterStep(step, trace) : undefined;
-  const isExplained = discovery?.slips?.some(({ stopsSdk, kind }) => stopsSdk && kind !== 'first-server');
+  const isExplained = discovery?.slips?.some(stopsSignIn);
   return discovery?.server && !isExplained ? afterDiscovery(discovery) : undefined;
 }
 

@@ -64,8 +64,8 @@ function methodGap(x: Exchange, method: string): Gap | undefined {
 function unansweredGap(x: Exchange): Gap | undefined {
   const fix = 'Answer OPTIONS at once with 204 and the CORS headers. Check that no firewall or proxy blocks OPTIONS.';
   if (x.timeout) return { title: `The preflight request gets no answer in ${duration(x.timeout.ms)}`, fix };
-  const wasDropped = x.end?.how === 'error' && x.socket !== undefined;
-  return wasDropped ? { title: 'The preflight request is dropped without an answer', fix } : undefined;
+  const wasCut = x.end?.how === 'error' && x.socket !== undefined;
+  return wasCut ? { title: 'The preflight request is dropped without an answer', fix } : undefined;
 }
 
 function preflightGap(x: Exchange, method: string): Gap | undefined {

@@ -12,7 +12,7 @@ import type { Rule } from '../rule.ts';
 
 const EMPTY_ANSWERS = {
   why: 'Replies get through, and the empty 202 for a notification does not. Some proxies and adapters fail on a response that has no body.',
-  fix: 'Mend the proxy or its plug-in. Until then, have the server send a short body, such as Accepted, with its 202.',
+  fix: 'Fix the proxy or its plug-in. Until then, have the server send a short body, such as Accepted, with its 202.',
 };
 
 /** A GET or a DELETE, whose usual answer is empty too, that got the same server error. One with a JSON-RPC error is the server's. */

@@ -43,54 +43,53 @@ function toSignIn(x: Exchange, to: URL | undefined): Partial<Pick<Hit, 'title' |
   };
 }
 
-export const httpRedirect: Rule<'http/redirect', 'nowhere' | 'downgrade' | 'origin' | 'method' | 'loop' | 'followed'> =
-  {
-    id: 'http/redirect',
-    severity: 'error',
-    milestone: 'channel',
-    blames: 'server',
-    summary: 'A redirect that clients cannot follow',
-    why: 'Clients follow only a redirect that keeps the method and the origin. After a 301 or 302 a POST loses its body, and credentials do not travel to another origin.',
-    fix: 'Give clients the final URL, or redirect with 307 or 308 on the same origin.',
-    errors: [
-      'Redirect response',
-      '307 Temporary Redirect',
-      '301 Moved Permanently',
-      'redirect count exceeded',
-      'TooManyRedirects',
-      'Method Not Allowed',
-    ],
-    failure(x, trace) {
-      if (!isRedirect(statusOf(x))) return;
-      const to = redirectTarget(x);
-      const [variant, title] = redirectFault(x, to);
-      // Somebody else's client follows such a redirect by itself.
-      if (trace.isWatching && variant === 'loop' && to?.href !== x.url.href) {
-        return { ...ON_WIRE, title: 'The URL redirects', severity: 'note', variant: 'followed' };
-      }
-      const there = cureOf(x, OTHER_PATH)?.trial;
-      return {
-        ...ON_WIRE,
-        title,
-        variant,
-        stops: variant === 'loop' ? 'every client' : undefined,
-        fix: to && (variant === 'method' || variant === 'origin') ? fixFor(there?.url ?? to) : undefined,
-        tested: there && `The same request worked at ${clip(there.url.pathname, 100)} on this origin (${ref(there)}).`,
-        blanks: { route: ifPlain(x.url.pathname) },
-        ...(variant === 'downgrade' && behindTls(to)),
-        ...toSignIn(x, to),
-      };
-    },
-    exchange(x) {
-      if (!x.redirectedFrom || !isSuccess(x) || x.intent.kind !== 'step') return;
-      return {
-        ...ON_WIRE,
-        title: `Each request is redirected to ${clip(x.url.pathname, 100)}`,
-        severity: 'note',
-        variant: 'followed',
-        evidence: exchanges(x.redirectedFrom),
-        why: 'Most clients follow it, at the cost of a round trip. Some do not.',
-        fix: `Give clients the final path:\n  ${x.url.origin}${clip(x.url.pathname, 300)}`,
-      };
-    },
-  };
+export const httpRedirect: Rule<'http/redirect', Variant> = {
+  id: 'http/redirect',
+  severity: 'error',
+  milestone: 'channel',
+  blames: 'server',
+  summary: 'A redirect that clients cannot follow',
+  why: 'Clients follow only a redirect that keeps the method and the origin. After a 301 or 302 a POST loses its body, and credentials do not travel to another origin.',
+  fix: 'Give clients the final URL, or redirect with 307 or 308 on the same origin.',
+  errors: [
+    'Redirect response',
+    '307 Temporary Redirect',
+    '301 Moved Permanently',
+    'redirect count exceeded',
+    'TooManyRedirects',
+    'Method Not Allowed',
+  ],
+  failure(x, trace) {
+    if (!isRedirect(statusOf(x))) return;
+    const to = redirectTarget(x);
+    const [variant, title] = redirectFault(x, to);
+    // Somebody else's client follows such a redirect by itself.
+    if (trace.isWatching && variant === 'loop' && to?.href !== x.url.href) {
+      return { ...ON_WIRE, title: 'The URL redirects', severity: 'note', variant: 'followed' };
+    }
+    const there = cureOf(x, OTHER_PATH)?.trial;
+    return {
+      ...ON_WIRE,
+      title,
+      variant,
+      stops: variant === 'loop' ? 'every client' : undefined,
+      fix: to && (variant === 'method' || variant === 'origin') ? fixFor(there?.url ?? to) : undefined,
+      tested: there && `The same request worked at ${clip(there.url.pathname, 100)} on this origin (${ref(there)}).`,
+      blanks: { route: ifPlain(x.url.pathname) },
+      ...(variant === 'downgrade' && behindTls(to)),
+      ...toSignIn(x, to),
+    };
+  },
+  exchange(x) {
+    if (!x.redirectedFrom || !isSuccess(x) || x.intent.kind !== 'step') return;
+    return {
+      ...ON_WIRE,
+      title: `Each request is redirected to ${clip(x.url.pathname, 100)}`,
+      severity: 'note',
+      variant: 'followed',
+      evidence: exchanges(x.redirectedFrom),
+      why: 'Most clients follow it, at the cost of a round trip. Some do not.',
+      fix: `Give clients the final path:\n  ${x.url.origin}${clip(x.url.pathname, 300)}`,
+    };
+  },
+};

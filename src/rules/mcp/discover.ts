@@ -36,9 +36,9 @@ export const mcpDiscover: Rule<'mcp/discover', Refusal> = {
     if (!refusal) return;
     const [variant, says] = refusal;
     // Where other requests fail alike, the method is not the reason.
-    const failsAlike = (x: Exchange): boolean =>
+    const meetsSameRefusal = (x: Exchange): boolean =>
       x.role === 'message' && !tries.includes(x) && refusalOf(x)?.[0] === variant && Boolean(failureOf(x));
-    if ([...all.values()].some(failsAlike)) return;
+    if ([...all.values()].some(meetsSameRefusal)) return;
     // A probe waits only a moment, so the reply may just be slow.
     const severity = last.timeout?.shortened ? 'note' : undefined;
     return { ...ON_WIRE, title: `server/discover ${says}`, variant, severity, evidence: exchanges(last) };

@@ -1,3 +1,4 @@
+import { describeAbsence } from '../../protocol/schema.ts';
 import { quote } from '../../records/text.ts';
 import { ON_WIRE } from '../basis.ts';
 import { observed } from '../evidence.ts';
@@ -27,7 +28,7 @@ export const mcpToolOutput: Rule<'mcp/tool-output', 'missing' | 'mismatch' | 'fo
     const { about, subject, details, isMild } = observation;
     if (about !== 'tool-output') return;
     const title = `The result of ${quote(subject, 60)} breaks its outputSchema: ${details[0]}`;
-    const variant = details[0] === 'structuredContent is missing' ? 'missing' : 'mismatch';
+    const variant = details[0] === describeAbsence('structuredContent') ? 'missing' : 'mismatch';
     return { ...ON_WIRE, title, subject, variant, evidence: observed(observation, trace), ...(isMild && FORMAT) };
   },
 };
