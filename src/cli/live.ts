@@ -1,5 +1,6 @@
 // connect, handshake, call and request.
 
+import { existsSync } from 'node:fs';
 import { examine } from '../api/examine.ts';
 import type { Elicit } from '../client/answers.ts';
 import { UsageError } from '../config/input.ts';
@@ -25,6 +26,8 @@ interface Job {
   hasResult?: boolean;
   /** It runs until it is told to stop, so it stops when nobody reads. */
   isLongRunning?: boolean;
+  /** Of the run, only the target and the findings are shown. */
+  isBrief?: boolean;
   elicit?: Elicit;
 }
 
@@ -32,10 +35,10 @@ interface Job {
 export async function examineLive(
   target: NamedTarget,
   options: Options,
-  { command, goal, hasResult, isLongRunning, elicit }: Job,
+  { command, goal, hasResult, isLongRunning, isBrief, elicit }: Job,
 ): Promise<{ examination: Examination; presenter: Presenter }> {
   const output = hasResult ? stderr : stdout;
-  const presenter = new Presenter(options, output);
+  const presenter = new Presenter(options, output, { isBrief });
   const stop = interruption();
   if (isLongRunning) output.outlet.closed.signal.addEventListener('abort', () => stop.abort());
   else tuneForShortRun([target.url]);
@@ -123,6 +126,8 @@ export async function call(
   if (name.includes('://') && looksLikeAddress(name))
     throw new UsageError("call takes the tool's name first. Give the URL with --url.");
   const target = await resolveTarget(undefined, options, true);
+  if (given && /^\w+=/.test(given) && !existsSync(given))
+    throw new UsageError('Give each argument with --arg name=value, or all of them as one JSON object.');
   const args = given === undefined ? '{}' : (await readObject(given, 'arguments')).text;
   const toolCall = { name, args, pairs: options.arg?.map(pairOf), id: idFrom(options.id), force: options.force };
   return runForResult(target, options, 'call', (deliver) => callGoal(toolCall, deliver));

@@ -37,15 +37,17 @@ export class Presenter {
   readonly #capture?: OutputFile;
   readonly #page?: OutputFile;
   readonly #isLive: boolean;
+  readonly #isBrief: boolean;
   #previousExchange?: number;
 
   /** Text goes to `output`. With --json there is none, unless the run is long enough to need watching. */
   constructor(
     private readonly options: Options,
     private readonly output: Output,
-    isLongRunning = false,
+    { isLongRunning = false, isBrief = false } = {},
   ) {
     const { json, quiet, verbose, save, html, showSecrets } = options;
+    this.#isBrief = quiet === true || isBrief;
     this.#style = output.style(verbose);
     const files = openOutputs({ save, html });
     this.#capture = files.save;
@@ -66,7 +68,7 @@ export class Presenter {
       showSecrets,
       detailed: verbose || html !== undefined,
       save: this.#capture?.write,
-      onEntry: this.#isLive && !quiet ? onEntry : undefined,
+      onEntry: this.#isLive && !this.#isBrief ? onEntry : undefined,
     };
   }
 
@@ -100,7 +102,7 @@ export class Presenter {
     stopSpinning();
     const report = examination.report(policy, json ? 'file' : 'screen');
     if (json) printJsonReport(report, result);
-    else this.output.lines(reportLines(report, this.#style, this.options.quiet));
+    else this.output.lines(reportLines(report, this.#style, this.#isBrief));
     if (this.#page) {
       const { htmlOf } = await import('../render/html.ts');
       this.#page.write(htmlOf(json ? report : examination.report(policy, 'file')));

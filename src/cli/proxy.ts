@@ -55,7 +55,7 @@ export async function proxy(url: string | undefined, options: Flags): Promise<nu
   const listening = await listen(server, { host, port });
   if (isLoopback(target.url.hostname) && target.url.port === String(listening))
     throw new UsageError("That URL is the proxy's own. Give the server's.");
-  const presenter = new Presenter(options, output, true);
+  const presenter = new Presenter(options, output, { isLongRunning: true });
   const stop = interruption();
   output.outlet.closed.signal.addEventListener('abort', () => stop.abort());
   const { examination, agent } = await prepare(target, options, {

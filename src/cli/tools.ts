@@ -35,8 +35,13 @@ export async function tools(name: string | undefined, options: Options): Promise
   const goal = listingGoal(wanted, (texts) => {
     listed = texts;
   });
-  const shown = { ...options, json: false, quiet: !options.verbose };
-  const { examination, presenter } = await examineLive(target, shown, { command: 'tools', goal, hasResult: true });
+  const shown = { ...options, json: false, quiet: options.quiet || (options.json && !options.verbose) };
+  const { examination, presenter } = await examineLive(target, shown, {
+    command: 'tools',
+    goal,
+    hasResult: true,
+    isBrief: !options.verbose,
+  });
   stopSpinning();
   const { redactor } = examination;
   const isJson = options.json || !stdout.isTerminal;

@@ -20,10 +20,18 @@ export function redactorFor(words: string[]): Redactor {
   return redactor;
 }
 
+const HINTS = {
+  call: 'Give the URL with --url, and each argument with --arg name=value.',
+  request: 'Give the URL with --url, and the params as one JSON object.',
+};
+
 /** Commander's message, without the words that we cannot judge: an unknown flag's value, and arguments left over. */
 export function usageMessageOf({ code, message }: CommanderError): string {
   const text = message.replace(/^error: /, '');
-  if (code === 'commander.excessArguments') return text.replace(/(but got \d+):.*/s, '$1.');
+  if (code === 'commander.excessArguments') {
+    const hint = /^too many arguments for '(call|request)'/.exec(text)?.[1] as keyof typeof HINTS | undefined;
+    return text.replace(/(but got \d+):.*/s, '$1.') + (hint ? `\n${HINTS[hint]}` : '');
+  }
   if (code !== 'commander.unknownOption') return text;
   return text.replace(/^(unknown option '(?:--[^=\s']*[=\s]|-[^-])).+'(?=\n\(Did you mean|$)/s, `$1${MASK}'`);
 }

@@ -83,6 +83,11 @@ export class Session {
     return this.route.transport;
   }
 
+  /** A Streamable HTTP server without sessions cannot tell whose stream is whose. */
+  get mayAskOnStream(): boolean {
+    return this.transport === 'sse' || this.route.headers['Mcp-Session-Id'] !== undefined;
+  }
+
   adopt(change?: Partial<Route>): void {
     this.route = changeRoute(this.route, change);
   }
@@ -133,7 +138,7 @@ export class Session {
   /** Waits until the server has answered the GET, since it drops a question that it asks before then. */
   async awaitStream(): Promise<void> {
     const { stream, agent } = this;
-    if (!stream || stream.timeout) return;
+    if (!stream || stream.timeout || !this.mayAskOnStream) return;
     await agent.expect(stream, () => stream.response ?? stream.end, {
       ms: Math.min(agent.fullTimeout.ms, MAX_STREAM_HEAD_MS),
     });

@@ -2,7 +2,7 @@
 
 import { counterpartOf, DIRECT, DIRECT_CONTROL, doesAlike, doesBetter } from '../experiments/direct.ts';
 import { recoveryOf } from '../experiments/outcome.ts';
-import { andControl, type Causes, cause, isConfirmed, READ_THE_LOG, TRY_DIRECT } from '../rules/basis.ts';
+import { type Causes, cause, isConfirmed, READ_THE_LOG, TRY_DIRECT } from '../rules/basis.ts';
 import { exchanges, ref } from '../rules/evidence.ts';
 import type { AnyHit } from '../rules/rule.ts';
 import { findsServerGone } from '../trace/cuts.ts';
@@ -39,7 +39,10 @@ const withTest = (hit: AnyHit, tested: string): AnyHit => ({
 });
 
 function onTheWay({ rule, hit, at }: Case, trial: Exchange, control: Exchange): AnyHit {
-  const tested = withTest(hit, `It works at the server's own URL (${ref(trial)}).${andControl({ control })}`);
+  const tested = withTest(
+    hit,
+    `It works at the server's own URL (${ref(trial)}), and failed again at the target (${ref(control)}).`,
+  );
   const blames = hit.blames ?? rule.blames;
   // A gateway may be meant to ask for credentials, or to serve another path.
   if (isConfirmed(hit.basis) && blames === 'configuration' && !hit.ifOnTheWay) return tested;
@@ -64,7 +67,12 @@ function onTheWay({ rule, hit, at }: Case, trial: Exchange, control: Exchange): 
 function inTheServer({ rule, hit }: Case, trial: Exchange): AnyHit {
   const tested = withTest(hit, `It is the same at the server's own URL (${ref(trial)}), so no proxy is at fault.`);
   const blames = hit.blames ?? rule.blames;
-  const placed = { ...tested, blames: blames === 'network' ? 'server' : blames, isOnTheWay: false } as const;
+  const placed = {
+    ...tested,
+    ...hit.ifInTheServer,
+    blames: blames === 'network' ? 'server' : blames,
+    isOnTheWay: false,
+  } as const;
   if (!placed.causes) return placed;
   const left = placed.causes.filter(({ check }) => !check.includes(TRY_DIRECT));
   return left.length > 0 ? { ...placed, causes: left as Causes } : placed;

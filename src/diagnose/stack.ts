@@ -25,6 +25,7 @@ const SAME_SETTING: Partial<Record<FaultId, FaultId[]>> = {
   'session/id-mismatch:stripped': ['http/header-dropped'],
   'limit/concurrency:shared-server': [],
   'http/body-consumed:withheld': [],
+  'sse/compressed:mislabelled': [],
 };
 
 const faultsLike = (rule: FaultId, variant: FaultId): FaultId[] => [
@@ -45,8 +46,8 @@ const ON_EITHER_SIDE: FaultId[] = [
   'limit/request-size',
 ];
 
-/** A proxy that gives these answers has refused the request by a rule of its own. */
-const REFUSALS: Meaning[] = ['too-large', 'busy', 'denied', 'host'];
+/** A proxy that gives these answers has turned the request away by a rule of its own. */
+const REFUSALS: Meaning[] = ['too-large', 'busy', 'denied', 'host', 'moved'];
 
 const formsOf = ({ rule, hit }: Case): [rule: FaultId, variant: FaultId] => [
   rule.id as FaultId,

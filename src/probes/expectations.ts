@@ -79,7 +79,7 @@ async function checkExpectations(run: Run, session: Session, tools: Tool[], expe
   const missing = reportMissing(run, tools, expected);
   if (expected.calls.length > 0 && session.isGuessed) return false;
   const calls = expected.calls.filter(({ name }) => !missing.has(name));
-  if (calls.length > 0) prepareToAsk(session);
+  if (calls.length > 0) prepareToAsk(run, session);
   let answered = 0;
   for (const call of calls) {
     // A call that is meant to fail may well break the schema on purpose.

@@ -70,7 +70,7 @@ export const callGoal =
   async (run) => {
     const session = await openReady(run);
     if (!session) return;
-    prepareToAsk(session);
+    prepareToAsk(run, session);
     const tools = await listEvenUnadvertised(run, session);
     if (tools && !session.isGuessed) conclude(run, await callTool(run, session, tools, call), deliver);
   };
@@ -88,7 +88,7 @@ export const requestGoal =
   async (run) => {
     const session = await openReady(run);
     if (!session || session.isGuessed) return;
-    prepareToAsk(session);
+    prepareToAsk(run, session);
     const headers = await parameterHeadersFor(run, session, request);
     const id = request.method.startsWith('notifications/') ? undefined : (request.id ?? session.ids.usual('number'));
     conclude(run, await ask(run, session, { ...request, id, headers }), deliver);

@@ -38,10 +38,11 @@ async function lookInto(run: Run, session: Session, x: Exchange): Promise<void> 
   else await investigate(run, { session, x });
 }
 
-/** Opens Streamable HTTP's optional stream, on which a server may ask its questions. */
-export function prepareToAsk(session: Session): void {
-  const hasSession = session.transport === 'http' && session.route.headers['Mcp-Session-Id'] !== undefined;
-  if (hasSession) session.startStream(probe('answer'));
+/** Opens Streamable HTTP's optional stream. A server with sessions may ask its questions there, and real clients always open it. */
+export function prepareToAsk({ plan }: Run, session: Session): void {
+  const { transport, revision } = session.route;
+  const isNeeded = session.mayAskOnStream || (plan.client !== undefined && !revision.stateless);
+  if (transport === 'http' && isNeeded) session.startStream(probe('answer'));
 }
 
 export async function sendOnce(

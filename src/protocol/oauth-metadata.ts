@@ -119,7 +119,7 @@ export function serverMetadataSlips(metadata: JsonObject, issuer: string | undef
   return slips;
 }
 
-export const worstOf = <T extends Slip>(slips: T[]): T | undefined =>
+export const worstSlip = <T extends Slip>(slips: T[]): T | undefined =>
   slips.find(({ stopsSdk }) => stopsSdk) ?? slips[0];
 
 /** A first authorization server that fails may be meant for other users. */

@@ -66,7 +66,7 @@ export function causeList(explanation: Explanation, style: Style): string[] {
     ...ruleList(rules, style),
     '',
     ...(mayHideFirstError ? [...wrap(HIDDEN_ERROR, style.width), ''] : []),
-    'sse-doctor explain <rule> gives the fix. To find out which it is, run:',
+    `sse-doctor explain <rule> gives the fix. To ${rules.length > 1 ? 'find out which it is' : 'make sure'}, run:`,
     `  ${style.color.cyan(commandToSettle(explanation))}`,
   ];
 }

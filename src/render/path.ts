@@ -17,6 +17,8 @@ export function stopsOf({ hops, findings }: Pick<Report, 'hops' | 'findings'>): 
   const isAtFault = (name: string): boolean => errors.some(({ hop }) => hop === name);
   const isServerAtFault = errors.some(({ blames, confirmed }) => blames === 'server' && confirmed);
   const stops = products.map(({ name, label }) => ({ label, isAtFault: isAtFault(name) }));
+  const isOnTheWay = errors.some(({ blames, confirmed, hop }) => blames === 'network' && confirmed && !hop);
+  if (isOnTheWay && !products.some(isInFront)) stops.unshift({ label: 'an unknown hop', isAtFault: true });
   // A runtime or a framework stands for the server, but is not to blame for the server's code.
   if (isServerAtFault || products.every(isInFront)) stops.push({ label: 'server', isAtFault: isServerAtFault });
   return [{ label: 'client', isAtFault: false }, ...stops];

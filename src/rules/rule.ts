@@ -50,6 +50,8 @@ interface Sighting<Variant> {
   blames?: Party;
   /** The words to use once `--direct` has shown that the fault lies in front of the server. */
   ifOnTheWay?: { title?: string; why?: string; fix?: string };
+  /** The same, for a fault that it has shown to lie in the server. */
+  ifInTheServer?: { why?: string; fix?: string };
   /** What `--direct` has shown. */
   isOnTheWay?: boolean;
   stops?: Reach;

@@ -4,7 +4,7 @@ import type { Message } from '../protocol/jsonrpc.ts';
 import { mediaTypeOf } from '../records/headers.ts';
 import { objectOr } from '../records/json.ts';
 import { asText, clip, duration, plural, quote } from '../records/text.ts';
-import { channelOf, isSuccess, responseHeader, statusOf, wasDropped } from './facts.ts';
+import { channelOf, isDirect, isSuccess, responseHeader, statusOf, wasDropped } from './facts.ts';
 import type { Exchange } from './model.ts';
 import { complaintOf, proxyThatAnswered } from './refusals.ts';
 
@@ -30,7 +30,7 @@ export function describeMessage(message: Message): string {
 export function describeRequest(x: Exchange, home?: string): string {
   if (x.request.isAssumed) return "(curl's request, which the file does not hold in full)";
   const { origin, pathname, search } = x.url;
-  const target = clip((home && origin !== home ? origin : '') + pathname + search, 300);
+  const target = clip((isDirect(x) || (home && origin !== home) ? origin : '') + pathname + search, 300);
   const header = x.carried?.place === 'header' && x.carried.name;
   const batch = x.batch && `(in a batch of ${x.batch.length})`;
   return words(`${x.request.method} ${target}`, x.sent && describeMessage(x.sent), batch, header);
@@ -70,7 +70,10 @@ export const describeSilence = (x: Exchange, ms: number): string =>
 
 /** What came of an exchange, in the end. */
 export function describeOutcome(x: Exchange): string {
-  if (x.reply?.message) return describeMessage(x.reply.message);
+  if (x.reply?.message) {
+    const wait = x.timeout ? `nothing in ${duration(x.timeout.ms)}, then ` : '';
+    return wait + describeMessage(x.reply.message);
+  }
   if (x.sse?.endpoint) return `endpoint  ${clip(x.sse.endpoint.data, 300)}`;
   const silence = x.timeout && describeSilence(x, x.timeout.ms);
   if (!x.response) return x.end?.error ? describeEnd(x) : (silence ?? 'no response');

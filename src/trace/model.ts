@@ -33,6 +33,7 @@ export type Meaning =
   | 'denied'
   | 'sign-in'
   | 'host'
+  | 'moved'
   | 'exception';
 
 /** The product that made a response itself, and did not pass on the MCP server's. */

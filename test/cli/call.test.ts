@@ -140,6 +140,14 @@ describe.concurrent('a call', () => {
     });
   });
 
+  test.for([[['add', 'a=1']], [['add', 'a=1', 'b=2']], [['http://127.0.0.1:9/mcp', 'add', '{}']]])(
+    'points to --arg, where it is typed as %j',
+    async ([words], { lab }) => {
+      const { code, stderr } = await lab.run(['call', ...words], { env: { SSE_DOCTOR_URL: 'http://127.0.0.1:9/mcp' } });
+      expect([code, stderr]).toEqual([2, expect.stringContaining('--arg name=value')]);
+    },
+  );
+
   test('is withheld for an unknown tool or bad arguments, unless forced', async ({ lab }) => {
     const server = await lab.serve(http());
     const unknown = await lab.report(['call', 'Eccho', '--url', server.url]);

@@ -25,6 +25,8 @@ describe.concurrent('explain', () => {
     ['tlsv13 alert certificate required', 'net/client-certificate'],
     ['HTTP 504 Gateway Time-out', 'timing/first-byte'],
     ['invalid_grant: refresh token already used', 'auth/refresh-reused'],
+    ['Error POSTing to endpoint: {"error":{"message":"Bad Request: Server not initialized"}}', 'session/id-mismatch'],
+    ['Streamable HTTP error: Error POSTing to endpoint: ', 'http/server-error'],
     ['RPC/ID-Type', 'rpc/id-type'],
   ])('%s', async ([text, likeliest], { lab }) => {
     const { rules } = await lab.report(['explain', text]);

@@ -22,6 +22,7 @@ describe.concurrent('tools', () => {
     });
     expect([piped.code, flagged.stdout, calls()]).toEqual([0, piped.stdout, []]);
     expect(piped.stderr).toContain('The server lists 2 tools.');
+    expect(piped.stderr.split('\n')[0]).toBe(`${url}  (as given)`);
   });
 
   test('leaves a line separator in a string as it is', async ({ lab }) => {

@@ -25,7 +25,9 @@ describe.concurrent('a stream that gets no headers', () => {
   test.for(['auto', 'sse'])('is a hang once a POST is silent too, with %s', async (transport, { lab }) => {
     const url = `${await lab.listen(() => {})}/sse`;
     const { findings } = await lab.report(['handshake', url, '--transport', transport, '--timeout', '1s']);
-    expect(findings.map((finding) => causesOf(finding)[0])).toEqual(['The handler hangs or throws.']);
+    expect(findings.map((finding) => causesOf(finding)[0])).toEqual([
+      expect.stringMatching(/^The handler hangs, or waits for a worker/),
+    ]);
   });
 });
 

@@ -20,6 +20,7 @@ function opening(answer, headers = {}, { stack, url } = {}) {
 test.for([
   ['caddy', 'http/wrong-path', true, [200], { Server: 'Caddy' }],
   ['caddy', 'http/gateway', false, [502], { Server: 'Caddy' }],
+  ['nginx', 'http/redirect', true, [301, '<html><center>nginx</center></html>'], { Location: 'http://app:81/mcp/' }],
   ['traefik', 'http/gateway', false, [503, 'no available server\n']],
   [
     'haproxy',
@@ -41,6 +42,25 @@ test.for([
   expect(found).toMatchObject({ rule, hop, confirmed, blames: 'network', hops: [hop] });
   const firstLines = Object.values(productNamed(hop).fixes()).map(({ text }) => text.split('\n')[0]);
   expect(found.fix.split('\n').filter((line) => firstLines.includes(line))).toHaveLength(1);
+});
+
+describe('a refused Host header', () => {
+  const url = 'http://mcp.test:8080/mcp';
+
+  test('is not said to have arrived as it was sent', () => {
+    const { title, fix } = opening([421, 'Invalid Host header'], {}, { url });
+    expect(title).toBe('The server refuses the Host header, which was sent as "mcp.test:8080"');
+    expect(fix).toContain('allowed_hosts=["mcp.test", "mcp.test:*"]');
+  });
+
+  test.for([
+    ['mcp.test', 'The server refuses the host name "mcp.test"'],
+    ['backend', 'The server refuses the host name "backend", which a proxy has put in the place of "mcp.test:8080"'],
+  ])('is the one that the server quotes: %s', ([name, expected]) => {
+    const error = { code: -32000, message: `Invalid Host: ${name}` };
+    const { title, fix } = opening([403, JSON.stringify({ jsonrpc: '2.0', error, id: null })], {}, { url });
+    expect([title, fix]).toEqual([expected, expect.stringContaining(`allowedHosts: ["${name}"]`)]);
+  });
 });
 
 describe('the path', () => {

@@ -25,6 +25,7 @@ export const pythonSdk: Client<'python-sdk'> = {
     {
       ...RUN,
       works: ['http/notification-reply:untyped'],
+      hangs: ['sse/compressed:mislabelled'],
     },
   ],
 };

@@ -31,7 +31,7 @@ export const typescriptSdk: Client<'typescript-sdk'> = {
     {
       ...RUN,
       works: ['http/notification-reply:untyped'],
-      breaks: ['http/redirect:origin'],
+      breaks: ['http/redirect:origin', 'sse/compressed:mislabelled'],
     },
   ],
 };

@@ -21,6 +21,7 @@ export const nginx: Product = {
     pages.answer('timeout', (x) => isOwn(x, 504)),
     pages.answer('too-large', (x) => isOwn(x, 413)),
     pages.answer('busy', (x) => isOwn(x, 429, 503)),
+    pages.answer('moved', (x) => isOwn(x, 301)),
     pages.answer('denied', (x) => isOwn(x, 403)),
   ],
   fixes: () => ({
@@ -86,17 +87,16 @@ export const nginx: Product = {
     'http/header-dropped': proxy.fix(
       'In nginx, remove any proxy_set_header that empties or replaces it, and proxy_pass_request_headers off. A proxy_pass with variables needs $is_args$args to keep the query.',
     ),
-    'http/redirect:method': core.fix(
-      'nginx redirects to a location that ends in a slash. Give the path without the slash a location of its own:',
-      '  location = <route> { proxy_pass http://<upstream>; proxy_buffering off; }',
-    ),
     'http/body-consumed:withheld': proxy.fix('In nginx, remove proxy_pass_request_body off.'),
     'http/redirect:downgrade': docs('ngx_http_proxy_module.xml and ngx_http_core_module.xml').fix(
       'In nginx:',
       '  proxy_set_header X-Forwarded-Proto $scheme;',
       '  absolute_redirect off;',
     ),
-    'http/redirect': core.fix('Where nginx adds a slash and names its inner address:', '  absolute_redirect off;'),
+    'http/redirect': core.fix(
+      'nginx redirects to a location that ends in a slash. If that is this redirect, give the path without the slash a location of its own:',
+      '  location = <route> { proxy_pass http://<upstream>; proxy_buffering off; }',
+    ),
     'net/client-certificate': docs('ngx_http_ssl_module.xml').fix(
       'In nginx, ssl_verify_client asks for it, and ssl_client_certificate names the CA that it must come from.',
     ),

@@ -13,7 +13,7 @@ export const pythonSdkServer: Product = {
       isTypical: true,
     },
     'http/host-rejected': {
-      text: 'With the Python SDK:\n  TransportSecuritySettings(allowed_hosts=[<host>])',
+      text: 'With the Python SDK:\n  TransportSecuritySettings(allowed_hosts=[<hostname>, <anyPort>])',
       basis: 'read',
       source: 'mcp/server/transport_security.py in mcp 1.28',
     },

@@ -3,7 +3,9 @@ import { hasHeader, type Product } from './product.ts';
 export const typescriptSdkServer: Product = {
   name: 'typescript-sdk',
   label: 'TypeScript SDK',
-  detect: (x) => hasHeader(x, 'x-powered-by', /express/i) || /^Invalid Host(?: header)?: /.test(x.error?.message ?? ''),
+  detect: (x) =>
+    hasHeader(x, 'x-powered-by', /express/i) ||
+    /^(?:Invalid Host(?: header)?: |Bad Request: Server not initialized$)/.test(x.error?.message ?? ''),
   fixes: () => ({
     'http/host-rejected': {
       text: 'With the TypeScript SDK:\n  createMcpExpressApp({ allowedHosts: [<hostname>] })',
@@ -19,6 +21,11 @@ export const typescriptSdkServer: Product = {
       text: 'With the TypeScript SDK, to do without sessions, make a new server and transport for each request, with:\n  sessionIdGenerator: undefined',
       basis: 'read',
       source: 'server/streamableHttp.ts in @modelcontextprotocol/sdk 1.32',
+    },
+    'session/id-mismatch:stripped': {
+      text: 'With the TypeScript SDK, a transport has no sessionId until it has handled initialize. Store it from this option:\n  onsessioninitialized: (id) => transports.set(id, transport)',
+      basis: 'read',
+      source: 'server/webStandardStreamableHttp.ts in @modelcontextprotocol/sdk 1.32',
     },
     'limit/request-size': {
       text: "With the TypeScript SDK, raise maxRequestBodySize in the transport's options.",

@@ -49,7 +49,15 @@ export const ANSWER_SYMPTOMS: Symptom[] = [
     'mcp/stateless-only',
   ),
   symptom(
-    /no valid session|(?:missing|without|no) session|session.?id.{0,30}(?:required|must be provided|missing)|server not initialized/i,
+    /server not initialized/i,
+    'session/id-mismatch',
+    'client/session-id-missing',
+    'session/id-missing',
+    'session/not-sticky',
+    'http/body-consumed',
+  ),
+  symptom(
+    /no valid session|(?:missing|without|no) session|session.?id.{0,30}(?:required|must be provided|missing)/i,
     'session/id-missing',
     'client/session-id-missing',
     'session/not-sticky',

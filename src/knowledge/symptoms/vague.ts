@@ -43,6 +43,15 @@ export const VAGUE_SYMPTOMS: Symptom[] = [
     'mcp/version',
   ),
 
+  // The TypeScript SDK's message has the body, and not the status.
+  symptom(
+    /Error POSTing to endpoint:\s*$/i,
+    'http/server-error',
+    'session/single-use',
+    'http/wrong-path',
+    'http/gateway',
+  ),
+
   // Nothing came
   symptom(
     /body ?timeout|\bterminated\b|stream disconnected|ReadTimeout|incomplete chunked|after (?:\d+|a few) minutes?/i,

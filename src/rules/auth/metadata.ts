@@ -1,5 +1,5 @@
 import { serverMetadataUrls } from '../../protocol/oauth.ts';
-import { type SlipKind, stopsSignIn, worstOf } from '../../protocol/oauth-metadata.ts';
+import { type SlipKind, stopsSignIn, worstSlip } from '../../protocol/oauth-metadata.ts';
 import { isAccessRefusal } from '../../protocol/status.ts';
 import { clip } from '../../records/text.ts';
 import { type Discovery, isDocument } from '../../trace/discovery.ts';
@@ -85,7 +85,7 @@ function brokenLink({ broken, issuer }: Discovery, lead: Evidence[], trace: Trac
 }
 
 function slipIn({ slips = [] }: Discovery, { signIns }: Trace): Hit<Variant> | undefined {
-  const worst = worstOf(slips);
+  const worst = worstSlip(slips);
   if (!worst) return undefined;
   const others = slips.filter((slip) => slip !== worst);
   // A check with client credentials is not about users' clients.

@@ -1,4 +1,4 @@
-import { stopsSignIn, worstOf } from '../../protocol/oauth-metadata.ts';
+import { stopsSignIn, worstSlip } from '../../protocol/oauth-metadata.ts';
 import type { Discovery } from '../../trace/discovery.ts';
 import type { NotedStep } from '../../trace/sign-ins.ts';
 import type { Trace } from '../../trace/trace.ts';
@@ -20,7 +20,7 @@ function afterDiscovery({ server, slips = [], issuer }: Discovery): Hit<Variant>
     variant: 'discovery',
     evidence: [{ text: `metadata of ${issuer ?? server?.issuer}, and no request after it` }],
   } as const;
-  const slip = worstOf(slips);
+  const slip = worstSlip(slips);
   const refuses = cause(`The client refuses the metadata${slip ? `, which ${slip.says}` : ''}.`, CLIENT_LOG);
   if (server?.registration_endpoint) {
     const causes = slip ? byElimination(refuses, ASKS_USER) : byElimination(ASKS_USER, refuses);

@@ -7,10 +7,16 @@ import { byWording, cause, READ_THE_LOG } from '../basis.ts';
 import { testedRepeats } from '../evidence.ts';
 import type { Rule } from '../rule.ts';
 
-const LIKELY = byWording(
-  cause('The server throws an exception.', READ_THE_LOG),
-  cause('A proxy in front of it fails.', "The server's log then has nothing, and the proxy's log has."),
+const THROWS = cause('The server throws an exception.', READ_THE_LOG);
+const PROXY_FAILS = cause(
+  'A proxy in front of it fails.',
+  "The server's log then has nothing, and the proxy's log has.",
 );
+const USED_UP = cause(
+  'One transport is used for all requests, and an earlier client has used it up.',
+  'Restart the server, and run this again before any other client connects.',
+);
+const LIKELY = byWording(THROWS, PROXY_FAILS);
 
 export const httpServerError: Rule<'http/server-error', 'opening'> = {
   id: 'http/server-error',
@@ -29,7 +35,8 @@ export const httpServerError: Rule<'http/server-error', 'opening'> = {
     const said = complaintOf(x) && `: ${quote(complaintOf(x), 100)}`;
     const title = `${subjectOf(x)} fails with ${statusOf(x)}${said}`;
     const variant = isFirstContact(x) ? 'opening' : undefined;
-    return { ...LIKELY, title, variant, subject: subjectOf(x), tested: testedRepeats(x) };
+    const causes = isFirstContact(x) && statusOf(x) === 500 ? byWording(THROWS, USED_UP, PROXY_FAILS) : LIKELY;
+    return { ...causes, title, variant, subject: subjectOf(x), tested: testedRepeats(x) };
   },
   exchange(x, trace) {
     const isFirstPing = isProbe(x, 'id') && !x.parent && !x.dismissed && !x.conversation.answersPings;

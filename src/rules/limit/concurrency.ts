@@ -72,7 +72,7 @@ export const limitConcurrency: Rule<'limit/concurrency', Variant> = {
   blames: 'server',
   summary: 'Open streams use up the slots for concurrent requests',
   why: 'A stream holds its connection, worker or slot for as long as it is open. Each client opens one right after the handshake, and needs another slot for each request.',
-  fix: 'Raise the limit on concurrent requests or connections, in the server and in each proxy: allow at least two for each client. On Streamable HTTP, answering GET with 405 also frees the slot.',
+  fix: 'Raise the limit on concurrent requests or connections, in the server and in each proxy: allow at least two for each client. A lock or a queue around the handler is such a limit. On Streamable HTTP, answering GET with 405 also frees the slot.',
   errors: ['Request timed out', '429 Too Many Requests', 'no available instance'],
   failure: blockage,
   // The ping that first met the blockage works once the stream is closed.

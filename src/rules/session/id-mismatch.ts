@@ -1,3 +1,4 @@
+import { mayBeBalanced } from '../../experiments/other-sessions.ts';
 import { type Cure, cureOf, detailOf, trialsOf } from '../../experiments/outcome.ts';
 import { OTHER_CARRIER } from '../../experiments/session.ts';
 import { clip, someOf } from '../../records/text.ts';
@@ -50,16 +51,25 @@ const NO_ID =
 function lostOnTheWay(x: Exchange, { place, name }: SessionId): Hit<'stripped'> | undefined {
   if (statusOf(x) !== 400 || !NO_ID.test(complaintOf(x)) || place === 'path') return undefined;
   const what = place === 'query' ? `?${clip(name ?? '', 40)}` : 'Mcp-Session-Id';
-  const words = {
-    why: `The request carried ${what}, and the server answers as if it had not. A proxy that passes on only some ${place === 'query' ? 'parameters' : 'headers'} does that.`,
-    fix: `Let ${what} through every proxy, CDN and gateway. In the server, look the session up under that name.`,
+  const asIfMissing = `The request carried ${what}, and the server answers as if it had not.`;
+  const onTheWay = {
+    why: `A proxy that passes on only some ${place === 'query' ? 'parameters' : 'headers'} does that.`,
+    fix: `Let ${what} through every proxy, CDN and gateway.`,
   };
+  const inTheServer = {
+    why: 'A server that does not find the session, and makes a new transport for the request, does that.',
+    fix: `In the server, store each session once its ID is known, and look it up by ${what}.`,
+  };
+  const removed = cause(`A proxy removes ${what} from requests.`, TRY_DIRECT);
+  const [first, second] = mayBeBalanced(x) ? [onTheWay, inTheServer] : [inTheServer, onTheWay];
   return {
     ...refusalOf(x),
-    ...byWording(cause(`A proxy removes ${what} from requests.`, TRY_DIRECT), NOT_KEPT, OTHER_REPLICA),
-    ...words,
+    ...(first === onTheWay ? byWording(removed, NOT_KEPT, OTHER_REPLICA) : byWording(NOT_KEPT, removed, OTHER_REPLICA)),
+    why: `${asIfMissing} ${first.why}`,
+    fix: `${first.fix} ${second.fix}`,
     variant: 'stripped',
-    ifOnTheWay: { ...words, title: `A proxy removes ${what} from requests` },
+    ifOnTheWay: { ...onTheWay, why: `${asIfMissing} ${onTheWay.why}`, title: `A proxy removes ${what} from requests` },
+    ifInTheServer: { ...inTheServer, why: `${asIfMissing} ${inTheServer.why}` },
   };
 }
 

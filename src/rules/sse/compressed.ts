@@ -6,12 +6,13 @@ import { exchanges, ref } from '../evidence.ts';
 import type { Rule } from '../rule.ts';
 
 const MISLABELLED = {
+  variant: 'mislabelled',
   title: 'The response is labelled as compressed, and is not',
-  why: 'A proxy that is built on fetch unpacks the body by itself, and has passed the old headers on with it.',
+  why: 'fetch unpacks a body by itself. A proxy, or a route of the server, that is built on it has passed the old headers on.',
   fix: 'Drop Content-Encoding and Content-Length from a response whose body has been unpacked.',
-};
+} as const;
 
-export const sseCompressed: Rule<'sse/compressed'> = {
+export const sseCompressed: Rule<'sse/compressed', 'mislabelled'> = {
   id: 'sse/compressed',
   severity: 'error',
   milestone: 'channel',

@@ -12,6 +12,10 @@ import { NO_FLUSH, PROXY_BUFFERS, sseBuffered } from '../sse/buffered.ts';
 const NOTICEABLE_WAIT_MS = 2000;
 
 const HANGS = cause('The handler hangs or throws.', READ_THE_LOG);
+const HANGS_OR_QUEUES = cause(
+  "The handler hangs, or waits for a worker or a lock that another client's stream holds.",
+  "Read the server's log. Then restart the server, and run this again before any other client connects.",
+);
 const SLOW = cause('The server is only slow.', 'Run again with a longer --timeout or --call-timeout.');
 const HELD_BACK = cause('A proxy holds back the request or the reply.', TRY_DIRECT);
 
@@ -85,7 +89,7 @@ function silence(x: Exchange): Hit<'other-process'> {
   }
   const tested = ping && `A ping got no quick answer either (${ref(ping)}).`;
   if (x.conversation.stream && isSuccess(x) && !x.conversation.opening) return neverOnStream(x, tested);
-  return { ...noReply(x), ...byElimination(HANGS, HELD_BACK, SLOW), tested };
+  return { ...noReply(x), ...byElimination(x.response ? HANGS : HANGS_OR_QUEUES, HELD_BACK, SLOW), tested };
 }
 
 function emptyAnswer(x: Exchange): Hit {
