@@ -3,14 +3,11 @@ import { subscribe } from 'node:diagnostics_channel';
 import { accessSync, constants, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
-import { crc32 } from 'node:zlib';
-import { restoreFlags } from './v8-flags.ts';
+import { restoreFlags, withChecksums } from './v8-flags.ts';
 
 /** Set by the build. It keeps two versions apart in the user's cache. */
 declare const BUNDLE_HASH: string;
 
-/** A cache file is the bytecode, and then a checksum of it and of the time when the bundle was last changed. */
-const CHECKSUM_BYTES = 4;
 /** These send requests, but do not run the code that a handshake or a call needs. */
 const UNTYPICAL_COMMANDS = ['connect', 'demo', 'login', 'proxy', 'survey'];
 
@@ -37,29 +34,24 @@ function writablePath(): string {
   }
 }
 
-/** V8 itself compares only the length of the source, and crashes on damaged bytecode. */
-function checksumOf(bytecode: Buffer): Buffer {
-  const checksum = Buffer.alloc(CHECKSUM_BYTES);
-  checksum.writeUInt32LE(crc32(bytecode, crc32(String(statSync(filename).mtimeMs))));
-  return checksum;
-}
+/** V8 compares only the length of the source. So a cache file is the bytecode, and then the time when the bundle was last changed. */
+const stamp = (): Buffer => Buffer.from(new Float64Array([statSync(filename).mtimeMs]).buffer);
 
 function readBytecode(path: string): Buffer | undefined {
-  const file = readFileSync(path);
-  const bytecode = file.subarray(0, -CHECKSUM_BYTES);
-  const isIntact = bytecode.length > 0 && checksumOf(bytecode).equals(file.subarray(-CHECKSUM_BYTES));
-  return isIntact ? bytecode : undefined;
+  const [file, expected] = [readFileSync(path), stamp()];
+  return file.subarray(-expected.length).equals(expected) ? file.subarray(0, -expected.length) : undefined;
 }
 
 /** Needs no temporary file: one that is half written fails its checksum. */
 function saveBytecode(script: Script): void {
   const path = writablePath();
-  // V8 refuses bytecode that was saved under other flags than it starts with.
+  // V8 refuses bytecode that was saved under other flags than it is loaded with.
   restoreFlags();
+  const bytecode = withChecksums(() => script.createCachedData());
+  if (!bytecode) return;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const bytecode = script.createCachedData();
   rmSync(path, { force: true });
-  writeFileSync(path, Buffer.concat([bytecode, checksumOf(bytecode)]), { flag: 'wx', mode: 0o644 });
+  writeFileSync(path, Buffer.concat([bytecode, stamp()]), { flag: 'wx', mode: 0o644 });
 }
 
 /** Only functions that have run are compiled, so the bytecode is taken from a run that asked a server and passed. */
@@ -77,7 +69,8 @@ function saveAfterTypicalRun(script: Script): void {
 // The file that we can replace comes first, so that a bad one in a read-only installation does not hide it.
 const cachedData = attempt(() => readBytecode(writablePath())) ?? attempt(() => readBytecode(besideBundle));
 // The bundle is ASCII, which needs no decoding.
-const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
+const source = readFileSync(filename, 'latin1');
+const script = withChecksums(() => new Script(source, { filename, cachedData })) ?? new Script(source, { filename });
 if (!cachedData || script.cachedDataRejected) saveAfterTypicalRun(script);
 const loaded = { exports: {} as typeof import('../bundle.ts') };
 script.runInThisContext()(require, loaded, filename);

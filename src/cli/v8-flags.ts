@@ -1,3 +1,5 @@
+import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
+
 /** Each flag as a short run wants it, and as V8 has it. */
 const FLAGS = [
   // V8 recompiles undici's HTTP parser in the background, and a short run would wait for that as it exits.
@@ -11,15 +13,29 @@ const FLAGS = [
 function setFlags(isShort: boolean): void {
   // These flags are V8's own, and a later version may not know them.
   if (Number.parseInt(process.versions.v8, 10) > 14) return;
-  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
   setFlagsFromString(FLAGS.map(([short, usual]) => (isShort ? short : usual)).join(' '));
 }
 
 /** Node's own bytecode is refused under other flags too, so what these URLs need of Node is loaded first. */
 export function tuneForShortRun(urls: URL[]): void {
-  if (urls.some(({ protocol }) => protocol === 'https:')) process.getBuiltinModule('node:tls');
+  if (urls.some(({ protocol }) => protocol === 'https:'))
+    for (const name of ['node:tls', 'node:zlib']) process.getBuiltinModule(name);
   if (urls.some(({ hostname }) => /[a-z]$/.test(hostname))) process.getBuiltinModule('node:dns');
   setFlags(true);
 }
 
 export const restoreFlags = (): void => setFlags(false);
+
+/**
+ * Has V8 write and verify its checksum of bytecode, without which it crashes on damage. One of our own would need node:zlib,
+ * which slows every start. Undefined, and nothing is done, where the flag has no effect.
+ */
+export function withChecksums<T>(work: () => T): T | undefined {
+  const usual = cachedDataVersionTag();
+  setFlagsFromString('--verify-snapshot-checksum');
+  try {
+    return cachedDataVersionTag() === usual ? undefined : work();
+  } finally {
+    setFlagsFromString('--no-verify-snapshot-checksum');
+  }
+}

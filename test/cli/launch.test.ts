@@ -40,6 +40,10 @@ const DAMAGE = {
   'its first byte changed': flipped(0),
   'a byte in the middle changed': flipped(0.5),
   'its last byte changed': flipped(1),
+  'a byte near its end changed': flipped(0.9999),
+  'its middle zeroed': (bytes) => bytes.fill(0, 100_000, 104_096),
+  'its middle cut out': (bytes) => Buffer.concat([bytes.subarray(0, 1000), bytes.subarray(-1000)]),
+  'only its stamp': (bytes) => bytes.subarray(-8),
   'its end cut off': (bytes) => bytes.subarray(0, -1000),
   'nothing in it': () => '',
 };
