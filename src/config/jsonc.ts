@@ -1,5 +1,5 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { isObject, type JsonObject, nestsDeeperThan } from '../records/json.ts';
+import { extentOf, isObject, type JsonObject } from '../records/json.ts';
 import { DEFAULT_LIMITS } from '../records/records.ts';
 import { UsageError } from './input.ts';
 
@@ -23,7 +23,7 @@ const HINTS: [RegExp, string][] = [
 
 /** Reads a JSON object that may have comments and trailing commas. */
 export function parseJsonObject(source: string, name: string, allowEmptyContent = false): JsonFile {
-  if (nestsDeeperThan(source, DEFAULT_LIMITS.depth))
+  if (extentOf(source).depth > DEFAULT_LIMITS.depth)
     throw new UsageError(`${name} is nested more than ${DEFAULT_LIMITS.depth} levels deep.`);
   const parts: string[] = [];
   const keys: Set<string>[] = [];

@@ -52,38 +52,38 @@ function hasMoreBracketsThan(text: string, limit: number): boolean {
   return count > limit;
 }
 
-export function nestsDeeperThan(text: string, limit: number): boolean {
-  if (text.length <= limit || !hasMoreBracketsThan(text, limit)) return false;
-  for (let at = 0, depth = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) at = closingQuote(text, at);
-    else if (closes(code)) depth--;
-    else if (opens(code) && ++depth > limit) return true;
-  }
-  return false;
-}
-
 /** Roughly what V8 takes for an object or an array, and for any other value, in bytes. */
 const [CONTAINER_BYTES, VALUE_BYTES] = [64, 16];
-const FEW_BRACKETS = 1000;
 
-/** The memory that parsing takes beyond the text's own. Many small values take far more than one long string. */
-export function parsedSize(text: string): number {
-  let bytes = 0;
+export interface Extent {
+  depth: number;
+  /** The memory that parsing takes beyond the text's own. Many small values take far more than one long string. */
+  parsedSize: number;
+}
+
+export function extentOf(text: string): Extent {
+  let [level, depth, parsedSize] = [0, 0, 0];
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);
-    else if (opens(code)) bytes += CONTAINER_BYTES;
-    else if (code === COMMA) bytes += VALUE_BYTES;
+    else if (code === COMMA) parsedSize += VALUE_BYTES;
+    else if (closes(code)) level--;
+    else if (opens(code)) {
+      parsedSize += CONTAINER_BYTES;
+      depth = Math.max(depth, ++level);
+    }
   }
-  return bytes;
+  return { depth, parsedSize };
 }
 
-/** Only a long text with many brackets is scanned: a value takes two characters at least. */
-export function parsesLargerThan(text: string, bytes: number): boolean {
-  if ((text.length / 2) * CONTAINER_BYTES <= bytes) return false;
-  const roomForContainers = (bytes - (text.length / 2) * VALUE_BYTES) / CONTAINER_BYTES;
-  return hasMoreBracketsThan(text, Math.min(FEW_BRACKETS, roomForContainers)) && parsedSize(text) > bytes;
+/** Only a text with many brackets is scanned: a value takes two characters at least. */
+export function limitPassedIn(text: string, limits: Extent): keyof Extent | undefined {
+  const roomForContainers = (limits.parsedSize - (text.length / 2) * VALUE_BYTES) / CONTAINER_BYTES;
+  const harmless = Math.min(limits.depth, roomForContainers);
+  if (text.length <= harmless || !hasMoreBracketsThan(text, harmless)) return undefined;
+  const { depth, parsedSize } = extentOf(text);
+  if (depth > limits.depth) return 'depth';
+  return parsedSize > limits.parsedSize ? 'parsedSize' : undefined;
 }
 
 /** Where the colons and commas of the outermost object or array stand, between its two brackets. */

@@ -3,7 +3,7 @@ import { readEndpoint } from '../protocol/endpoint.ts';
 import { messageOf } from '../protocol/jsonrpc.ts';
 import { type Block, EVENT_STREAM, linesOf, SseReader } from '../protocol/sse.ts';
 import { mediaTypeOf } from '../records/headers.ts';
-import { isObject, nestsDeeperThan, parsesLargerThan, rawMembers, tryParse } from '../records/json.ts';
+import { isObject, limitPassedIn, rawMembers, tryParse } from '../records/json.ts';
 import type { Limits } from '../records/records.ts';
 import { startsAsStream } from '../records/sniff.ts';
 import { isSuccess } from './facts.ts';
@@ -25,8 +25,8 @@ const PARSED_SIZE_FACTOR = 4;
 export function limitPassedBy(text: string, { messageSize, depth }: Limits): Exchange['exceeded'] {
   if (text.length > messageSize) return 'messageSize';
   if (!/^\s*[[{]/.test(text)) return undefined;
-  if (nestsDeeperThan(text, depth)) return 'depth';
-  return parsesLargerThan(text, PARSED_SIZE_FACTOR * messageSize) ? 'values' : undefined;
+  const passed = limitPassedIn(text, { depth, parsedSize: PARSED_SIZE_FACTOR * messageSize });
+  return passed === 'parsedSize' ? 'values' : passed;
 }
 
 export class BodyReader {

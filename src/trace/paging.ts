@@ -1,5 +1,5 @@
 // Follows the cursors of tools/list, and tells where the pages will not end.
-import { objectOr, parsedSize } from '../records/json.ts';
+import { extentOf, objectOr } from '../records/json.ts';
 import type { Limits } from '../records/records.ts';
 import type { Frame } from './model.ts';
 
@@ -20,7 +20,7 @@ export function notePage(frame: Frame, { messageSize }: Limits): void {
   if (cursor === undefined) return;
   conversation.listing ??= { cursors: new Set(), bytes: 0 };
   const { listing } = conversation;
-  listing.bytes += COPIES_OF_A_PAGE * frame.text.length + parsedSize(frame.text);
+  listing.bytes += COPIES_OF_A_PAGE * frame.text.length + extentOf(frame.text).parsedSize;
   if (listing.cursors.has(cursor)) frame.endless = 'same-cursor';
   else if (listing.cursors.size + 1 >= MAX_PAGES) frame.endless = 'page-count';
   else if (listing.bytes > 2 * messageSize) frame.endless = 'size';

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { mayContact } from '../../src/protocol/oauth.ts';
 import { SseReader } from '../../src/protocol/sse.ts';
-import { memberSpans, nestsDeeperThan } from '../../src/records/json.ts';
+import { extentOf, limitPassedIn, memberSpans } from '../../src/records/json.ts';
 import { isTokenLike } from '../../src/records/sensitive.ts';
 import { safeJson, safeJsonPieces, visible } from '../../src/render/escape.ts';
 import { cutInto, cuts, holds } from '../support/properties.ts';
@@ -50,8 +50,19 @@ describe('the JSON scanner', () => {
       fc.property(
         fc.jsonValue(),
         fc.nat(3),
-        (value, limit) => nestsDeeperThan(JSON.stringify(value), limit) === depthOf(value) > limit,
+        (value, limit) =>
+          (limitPassedIn(JSON.stringify(value), { depth: limit, parsedSize: Number.MAX_VALUE }) === 'depth') ===
+          depthOf(value) > limit,
       ),
+    );
+  });
+
+  test('skips the scan only where it would find nothing', () => {
+    holds(
+      fc.property(fc.json(), fc.nat(600), (text, parsedSize) => {
+        const isPassed = limitPassedIn(text, { depth: 100, parsedSize }) === 'parsedSize';
+        expect(isPassed).toBe(extentOf(text).parsedSize > parsedSize);
+      }),
     );
   });
 });
