@@ -56,6 +56,7 @@ export const peers = (): Promise<void> =>
       stateless: 'Echo, stateless (peers: Streamable HTTP)',
       result10: '10 MB result, text',
       image10: '10 MB result, an image',
+      rows10: '10 MB result, 100,000 objects',
       tools20k: '20,000 tools',
       events100k: '100,000 events',
       delayedHttp: '50 ms link, Streamable HTTP',
@@ -80,7 +81,7 @@ export const peers = (): Promise<void> =>
           'message=hi',
         ],
       ];
-      const [ours = 0, first = 0, second = 0] = race(commands, label.startsWith('Echo') ? 15 : 5);
+      const [ours = 0, first = 0, second = 0] = race(commands, label.startsWith('Echo') ? 31 : 11);
       const [ourMemory, theirs] = [profile(commands[0]).memory, profile(commands[1]).memory];
       return [
         label,

@@ -24,9 +24,18 @@ const image = (megabytes: number): object => ({
   data: randomBytes(megabytes * 0.75e6).toString('base64'),
 });
 
-function largeResult(item: object): Behaviour {
+const rows = (megabytes: number): object[] =>
+  Array.from({ length: megabytes * 10_000 }, (_, id) => ({
+    id,
+    name: `user ${id}`,
+    email: `user${id}@example.com`,
+    tags: ['a', 'b'],
+    score: id / 8,
+  }));
+
+function largeResult(value: object): Behaviour {
   // Encoded once, so that the time measured is the client's.
-  const result = Buffer.from(JSON.stringify({ content: [item] }));
+  const result = Buffer.from(JSON.stringify(value));
   return http({
     deliver(_, { message, response }) {
       if (message.method !== 'tools/call') return false;
@@ -92,9 +101,10 @@ const SETS: Record<string, (argument: string) => Promise<object>> = {
   async calls() {
     const plain = { sse: sse(), http: http(), stateless: stateless() };
     const loaded = {
-      result1: largeResult(log(1)),
-      result10: largeResult(log(10)),
-      image10: largeResult(image(10)),
+      result1: largeResult({ content: [log(1)] }),
+      result10: largeResult({ content: [log(10)] }),
+      image10: largeResult({ content: [image(10)] }),
+      rows10: largeResult({ content: [], structuredContent: { rows: rows(10) } }),
       tools2k: manyTools(2000),
       tools20k: manyTools(20_000),
       events10k: manyEvents(10_000),
