@@ -76,8 +76,7 @@ async function writeReports(fleet: FleetReport, junit?: OutputFile, markdown?: O
 }
 
 function sayNothingWasChecked({ skipped }: FleetReport, given: string[]): void {
-  const files =
-    given.join(', ') || "the settings of this machine's clients, nor in this folder's. Name a file or a URL to check";
+  const files = given.join(', ') || "your clients' settings, or in this folder's. Name a file or a URL to check";
   const reason = skipped.length > 0 ? 'every entry was skipped' : `no MCP server is named in ${files}`;
   stderr.lines([`sse-doctor: Nothing was checked: ${visible(reason)}.`]);
 }

@@ -11,6 +11,8 @@ declare const BUNDLE_HASH: string;
 /** These send requests, but do not run the code that a handshake or a call needs. */
 const UNTYPICAL_COMMANDS = ['connect', 'demo', 'login', 'proxy', 'survey'];
 
+const [, , command = ''] = process.argv;
+const isCall = command === 'call';
 const filename = join(__dirname, 'main.cjs');
 const cacheName = `${BUNDLE_HASH}-${process.versions.v8}-${process.arch}.bytecode`;
 const besideBundle = join(__dirname, cacheName);
@@ -34,12 +36,21 @@ function writablePath(): string {
   }
 }
 
-/** V8 compares only the length of the source. So a cache file is the bytecode, and then the time when the bundle was last changed. */
+/** V8 compares only the length of the source, so the time when the bundle was last changed is compared too. */
 const stamp = (): Buffer => Buffer.from(new Float64Array([statSync(filename).mtimeMs]).buffer);
 
-function readBytecode(path: string): Buffer | undefined {
+interface Cache {
+  bytecode: Buffer;
+  /** A call runs code that no other command does. */
+  hasSeenCall: boolean;
+}
+
+/** A cache file is the bytecode, one byte for `hasSeenCall`, and the stamp. */
+function readCache(path: string): Cache | undefined {
   const [file, expected] = [readFileSync(path), stamp()];
-  return file.subarray(-expected.length).equals(expected) ? file.subarray(0, -expected.length) : undefined;
+  const end = -expected.length - 1;
+  const isCurrent = file.subarray(end + 1).equals(expected);
+  return isCurrent ? { bytecode: file.subarray(0, end), hasSeenCall: file.at(end) === 1 } : undefined;
 }
 
 /** Needs no temporary file: one that is half written fails its checksum. */
@@ -51,12 +62,12 @@ function saveBytecode(script: Script): void {
   if (!bytecode) return;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   rmSync(path, { force: true });
-  writeFileSync(path, Buffer.concat([bytecode, stamp()]), { flag: 'wx', mode: 0o644 });
+  writeFileSync(path, Buffer.concat([bytecode, Buffer.of(Number(isCall)), stamp()]), { flag: 'wx', mode: 0o644 });
 }
 
 /** Only functions that have run are compiled, so the bytecode is taken from a run that asked a server and passed. */
 function saveAfterTypicalRun(script: Script): void {
-  if (UNTYPICAL_COMMANDS.includes(process.argv[2] ?? '')) return;
+  if (UNTYPICAL_COMMANDS.includes(command)) return;
   let hasSentRequest = false;
   subscribe('undici:request:create', () => {
     hasSentRequest = true;
@@ -67,11 +78,12 @@ function saveAfterTypicalRun(script: Script): void {
 }
 
 // The file that we can replace comes first, so that a bad one in a read-only installation does not hide it.
-const cachedData = attempt(() => readBytecode(writablePath())) ?? attempt(() => readBytecode(besideBundle));
+const cache = attempt(() => readCache(writablePath())) ?? attempt(() => readCache(besideBundle));
+const cachedData = cache?.bytecode;
 // The bundle is ASCII, which needs no decoding.
 const source = readFileSync(filename, 'latin1');
 const script = withChecksums(() => new Script(source, { filename, cachedData })) ?? new Script(source, { filename });
-if (!cachedData || script.cachedDataRejected) saveAfterTypicalRun(script);
+if (!cache || script.cachedDataRejected || (isCall && !cache.hasSeenCall)) saveAfterTypicalRun(script);
 const loaded = { exports: {} as typeof import('../bundle.ts') };
 script.runInThisContext()(require, loaded, filename);
 loaded.exports.runCommand();

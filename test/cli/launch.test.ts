@@ -78,6 +78,18 @@ test('a bare URL writes the cache, and runs that do less do not', async ({ lab }
   expect(await handshake()).toBe('bytecode');
 });
 
+test('the first call adds its code to the cache, and no later run writes it again', async ({ lab }) => {
+  const { url, added, run, handshake } = await install(lab);
+  const sizes = [];
+  const call = () => run(['call', 'echo', '{"message":"hi"}', '--url', url]);
+  for (const next of [handshake, call, () => run(['call', 'add', '--arg', 'a=1', '--arg', 'b=2']), handshake]) {
+    await next();
+    sizes.push(readFileSync(added()[0]).length);
+  }
+  expect(sizes[1]).toBeGreaterThan(sizes[0]);
+  expect([new Set(sizes.slice(1)).size, await handshake()]).toEqual([1, 'bytecode']);
+});
+
 test('first runs at the same time leave one file, which works', async ({ lab }) => {
   const { added, handshake } = await install(lab);
   await Promise.all([handshake(), handshake(), handshake()]);
