@@ -9,11 +9,13 @@ const FLAGS = [
   ['--regexp-tier-up-ticks=200', '--regexp-tier-up-ticks=1'],
   ['--no-regexp-peephole-optimization', '--regexp-peephole-optimization'],
 ] as const;
+/** Growing the young generation touches new memory, which only the garbage of many servers repays. */
+const FOR_ONE_SERVER = ['--semi-space-growth-factor=1', '--semi-space-growth-factor=2'] as const;
 
-function setFlags(isShort: boolean): void {
+function setFlags(flags: string[]): void {
   // These flags are V8's own, and a later version may not know them.
   if (Number.parseInt(process.versions.v8, 10) > 14) return;
-  setFlagsFromString(FLAGS.map(([short, usual]) => (isShort ? short : usual)).join(' '));
+  setFlagsFromString(flags.join(' '));
 }
 
 /** Node's own bytecode is refused under other flags too, so what these URLs need of Node is loaded first. */
@@ -21,10 +23,10 @@ export function tuneForShortRun(urls: URL[]): void {
   if (urls.some(({ protocol }) => protocol === 'https:'))
     for (const name of ['node:tls', 'node:zlib']) process.getBuiltinModule(name);
   if (urls.some(({ hostname }) => /[a-z]$/.test(hostname))) process.getBuiltinModule('node:dns');
-  setFlags(true);
+  setFlags([...FLAGS, ...(urls.length === 1 ? [FOR_ONE_SERVER] : [])].map(([short]) => short));
 }
 
-export const restoreFlags = (): void => setFlags(false);
+export const restoreFlags = (): void => setFlags([...FLAGS, FOR_ONE_SERVER].map(([, usual]) => usual));
 
 /**
  * Has V8 write and verify its checksum of bytecode, without which it crashes on damage. One of our own would need node:zlib,
