@@ -7,7 +7,7 @@ import { mayContact, usualEndpoints } from '../protocol/oauth.ts';
 import { guardOf } from '../protocol/oauth-errors.ts';
 import { isObject, textsIn, tryParse } from '../records/json.ts';
 import type { Header } from '../records/records.ts';
-import type { SignInStep } from '../records/sign-in.ts';
+import type { SignInCure, SignInStep } from '../records/sign-in.ts';
 import { quote } from '../records/text.ts';
 import type { Discovery } from '../trace/discovery.ts';
 import { isSuccess } from '../trace/facts.ts';
@@ -50,10 +50,14 @@ export interface Attempt {
   x: Exchange;
 }
 
-/** The number of the unchanged request, if it was refused in the same way as at first. */
-export function controlFor({ step: { refusal } }: Attempt, again: Attempt | undefined): number | undefined {
-  const { status, error } = again?.step.refusal ?? {};
-  return status === refusal?.status && error === refusal?.error ? again?.x.n : undefined;
+/** The unchanged request counts as a control only if it was refused in the same way as at first. */
+export function cureBy(
+  { reason, change }: Pick<SignInCure, 'reason' | 'change'>,
+  { first, trial, control }: { first: Attempt; trial: Attempt; control?: Attempt },
+): SignInCure {
+  const [before, again] = [first.step.refusal, control?.step.refusal];
+  const isAlike = again?.status === before?.status && again?.error === before?.error;
+  return { reason, change, n: trial.x.n, control: isAlike ? control?.x.n : undefined };
 }
 
 /** Giving up on an answer can lose the only refresh token, so a short --timeout does not apply. */
@@ -174,12 +178,7 @@ export class Authority {
     if (!trial || trial.step.refusal) return this.note(first.step, first.x);
     const control = grant.isSpent ? undefined : await this.#attempt(grant, usual);
     if (control && !control.step.refusal) return this.note(control.step, control.x);
-    const cure = {
-      reason: variation.reason,
-      change: variation.change,
-      n: trial.x.n,
-      control: controlFor(first, control),
-    };
+    const cure = cureBy(variation, { first, trial, control });
     // Nothing says how a client that was registered by hand authenticates, so our first try was a guess.
     this.note({ ...first.step, cure }, first.x, cure.reason === 'client' && grant.client.method === undefined);
     this.note(trial.step, trial.x);

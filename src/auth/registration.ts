@@ -4,7 +4,7 @@ import { type JsonObject, objectOr, textOr, textsIn, tryParse } from '../records
 import type { Header } from '../records/records.ts';
 import type { Reason, SignInStep } from '../records/sign-in.ts';
 import { quote } from '../records/text.ts';
-import { type Attempt, type Authority, controlFor } from './authority.ts';
+import { type Attempt, type Authority, cureBy } from './authority.ts';
 import { registrationStep } from './steps.ts';
 import type { OAuthClient } from './store.ts';
 
@@ -89,12 +89,7 @@ export async function register(authority: Authority, application: Application, l
       authority.note(control.step, control.x);
       return { client: control.client, redirectUri };
     }
-    const cure = {
-      reason: variation.reason,
-      change: variation.change,
-      n: trial.x.n,
-      control: controlFor(first, control),
-    };
+    const cure = cureBy(variation, { first, trial, control });
     authority.note({ ...first.step, cure }, first.x);
     authority.note(trial.step, trial.x);
     return { client: trial.client, redirectUri: variation.redirectUri };

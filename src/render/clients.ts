@@ -53,14 +53,16 @@ function headingFor({ outcome, because, hangs, drops }: ClientVerdict): string {
 }
 
 /** What is worst comes first, and what is no news last. */
-function rankOf({ outcome, because, hangs, drops }: ClientVerdict): number {
-  const isBroken = outcome === 'breaks' && because !== 'not-public';
-  return [isBroken && !hangs, isBroken, drops, outcome === 'works', outcome === 'breaks', true].findIndex(Boolean);
+function placeOf({ outcome, because, hangs, drops }: ClientVerdict): number {
+  if (outcome === 'works') return drops ? 2 : 3;
+  if (outcome === 'unknown') return 5;
+  if (because === 'not-public') return 4;
+  return hangs ? 1 : 0;
 }
 
 export function clientText({ clients, ok }: Report, { verbose }: Style): string {
   if (!clients.some(({ outcome }) => outcome === 'works')) return '';
-  const headings = [...new Set(clients.toSorted((a, b) => rankOf(a) - rankOf(b)).map(headingFor))];
+  const headings = [...new Set(clients.toSorted((a, b) => placeOf(a) - placeOf(b)).map(headingFor))];
   const isAllWell = headings[0] === 'works';
   if (isAllWell && !ok && !verbose) return '';
   const lines = headings.map((heading) => {

@@ -53,24 +53,26 @@ function lostOnTheWay(x: Exchange, { place, name }: SessionId): Hit<'stripped'> 
   const what = place === 'query' ? `?${clip(name ?? '', 40)}` : 'Mcp-Session-Id';
   const asIfMissing = `The request carried ${what}, and the server answers as if it had not.`;
   const onTheWay = {
-    why: `A proxy that passes on only some ${place === 'query' ? 'parameters' : 'headers'} does that.`,
+    why: `${asIfMissing} A proxy that passes on only some ${place === 'query' ? 'parameters' : 'headers'} does that.`,
     fix: `Let ${what} through every proxy, CDN and gateway.`,
   };
   const inTheServer = {
-    why: 'A server that does not find the session, and makes a new transport for the request, does that.',
+    why: `${asIfMissing} A server that does not find the session, and makes a new transport for the request, does that.`,
     fix: `In the server, store each session once its ID is known, and look it up by ${what}.`,
   };
   const removed = cause(`A proxy removes ${what} from requests.`, TRY_DIRECT);
-  const [first, second] = mayBeBalanced(x) ? [onTheWay, inTheServer] : [inTheServer, onTheWay];
-  return {
+  const hit = {
     ...refusalOf(x),
-    ...(first === onTheWay ? byWording(removed, NOT_KEPT, OTHER_REPLICA) : byWording(NOT_KEPT, removed, OTHER_REPLICA)),
-    why: `${asIfMissing} ${first.why}`,
-    fix: `${first.fix} ${second.fix}`,
     variant: 'stripped',
-    ifOnTheWay: { ...onTheWay, why: `${asIfMissing} ${onTheWay.why}`, title: `A proxy removes ${what} from requests` },
-    ifInTheServer: { ...inTheServer, why: `${asIfMissing} ${inTheServer.why}` },
-  };
+    ifOnTheWay: { ...onTheWay, title: `A proxy removes ${what} from requests` },
+    ifInTheServer: inTheServer,
+  } as const;
+  if (mayBeBalanced(x)) {
+    const fix = `${onTheWay.fix} ${inTheServer.fix}`;
+    return { ...hit, ...byWording(removed, NOT_KEPT, OTHER_REPLICA), why: onTheWay.why, fix };
+  }
+  const fix = `${inTheServer.fix} ${onTheWay.fix}`;
+  return { ...hit, ...byWording(NOT_KEPT, removed, OTHER_REPLICA), why: inTheServer.why, fix };
 }
 
 function acceptedElsewhere(x: Exchange, session: SessionId, cure: Cure): Hit {
